@@ -1,0 +1,123 @@
+// Package report holds the outcome of an audit and writes it, one file a format.
+//
+// A Report that the engine returns has its secrets hidden already. Everything in it may still be a
+// server's own text, so each format escapes it.
+package report
+
+import (
+	"time"
+
+	"github.com/lorekeeper/lorekeeper/audit/finding"
+)
+
+// Version is the version of the JSON report.
+const Version = 1
+
+// Exit statuses.
+const (
+	ExitPassed     = 0
+	ExitFindings   = 1
+	ExitIncomplete = 2
+)
+
+// Report is the outcome of an audit or a diff.
+type Report struct {
+	Passed  bool     `json:"passed"`
+	Summary Summary  `json:"summary"`
+	Servers []Server `json:"servers"`
+	Tools   []Tool   `json:"tools"`
+	// Findings are sorted by server, tool, severity, rule and pointer. Notes are among them.
+	Findings []finding.Finding `json:"findings"`
+	Waived   []finding.Finding `json:"waived"`
+	// Unpaired lists the REST operations that no tool is paired with, as "GET /path".
+	Unpaired []string `json:"unpaired_operations,omitempty"`
+	// NotCovered says, a sentence each, what was not checked and why.
+	NotCovered []string `json:"not_covered,omitempty"`
+	// Problems says, a sentence or a few lines each, why the audit could not be completed.
+	Problems []string `json:"problems,omitempty"`
+	// FailOn is the least severity that fails the audit.
+	FailOn finding.Severity `json:"fail_on"`
+	// Files are what the audit was about, most telling first: snapshot, contract, catalog, client
+	// configuration. Formats that need a file location use them. There may be none.
+	Files   []string      `json:"-"`
+	Elapsed time.Duration `json:"-"`
+}
+
+// Summary holds the report's counts.
+type Summary struct {
+	Tools       int `json:"tools"`
+	Called      int `json:"called"`
+	Calls       int `json:"calls"`
+	Pairs       int `json:"pairs"`
+	ParityCases int `json:"parity_cases"`
+	Errors      int `json:"errors"`
+	Warnings    int `json:"warnings"`
+	Notes       int `json:"notes"`
+	Waived      int `json:"waived"`
+}
+
+// Server says what was audited.
+type Server struct {
+	// Label is its name in a client's configuration; findings and tools refer to it.
+	Label   string `json:"label,omitempty"`
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	// Transport is stdio, http, sse, catalog or diff.
+	Transport string `json:"transport"`
+	Revision  string `json:"revision,omitempty"`
+	Contract  string `json:"contract,omitempty"`
+}
+
+// Tool says how far one tool was exercised.
+type Tool struct {
+	Server      string `json:"server,omitempty"`
+	Name        string `json:"name"`
+	Calls       int    `json:"calls"`
+	ParityCases int    `json:"parity_cases"`
+	// Route is the paired REST operation, as "GET /path".
+	Route string `json:"route,omitempty"`
+	// Proven says that the tool and its route agreed on an answer that had something in it.
+	Proven bool `json:"proven,omitempty"`
+	// Skipped says why it was not called, as in "not marked read-only".
+	Skipped string `json:"skipped,omitempty"`
+}
+
+// Fails reports whether a finding is bad enough to fail the audit.
+func (r *Report) Fails(f finding.Finding) bool {
+	return f.Severity == finding.Error || f.Severity == r.FailOn
+}
+
+// ExitStatus is the process's exit status. Findings come before problems: they are certain.
+func (r *Report) ExitStatus() int {
+	switch {
+	case r.Passed:
+		return ExitPassed
+	case r.Summary.Errors > 0 || len(r.Problems) == 0:
+		return ExitFindings
+	}
+	return ExitIncomplete
+}
+
+// Tally works out Summary and Passed from the lists.
+func (r *Report) Tally() {
+	s := Summary{Tools: len(r.Tools), Waived: len(r.Waived)}
+	for _, tool := range r.Tools {
+		s.Called += min(tool.Calls, 1)
+		s.Calls += tool.Calls
+		s.Pairs += min(len(tool.Route), 1)
+		s.ParityCases += tool.ParityCases
+	}
+	r.Passed = len(r.Problems) == 0
+	for _, f := range r.Findings {
+		r.Passed = r.Passed && !r.Fails(f)
+		switch f.Severity {
+		case finding.Error:
+			s.Errors++
+		case finding.Warning:
+			s.Warnings++
+		default:
+			s.Notes++
+		}
+	}
+	r.Summary = s
+}
