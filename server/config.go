@@ -1,0 +1,15 @@
+package server
+
+import "log/slog"
+
+// Config is what a server and its toolsets are built from.
+type Config struct {
+	// DataDir holds imported books and the trace database. It may not exist yet: whoever writes there creates it.
+	DataDir string
+	// Tools lists the prefixes of the operations to publish.
+	Tools []string
+	// Boards maps the name of each telnet board that agents may connect to, to its HOST:PORT.
+	Boards map[string]string
+	// Log receives what operators should know. It never writes to standard output.
+	Log *slog.Logger
+}
