@@ -30,11 +30,11 @@ type Report struct {
 	Findings []finding.Finding `json:"findings"`
 	Waived   []finding.Finding `json:"waived"`
 	// Unpaired lists the REST operations that no tool is paired with, as "GET /path".
-	Unpaired []string `json:"unpaired_operations,omitempty"`
+	Unpaired []string `json:"unpaired_operations"`
 	// NotCovered says, a sentence each, what was not checked and why.
-	NotCovered []string `json:"not_covered,omitempty"`
+	NotCovered []string `json:"not_covered"`
 	// Problems says, a sentence or a few lines each, why the audit could not be completed.
-	Problems []string `json:"problems,omitempty"`
+	Problems []string `json:"problems"`
 	// FailOn is the least severity that fails the audit.
 	FailOn finding.Severity `json:"fail_on"`
 	// Files are what the audit was about, most telling first: snapshot, contract, catalog, client

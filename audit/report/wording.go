@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lorekeeper/lorekeeper/audit/finding"
+)
+
+// The sentences here are shared by the formats. They are not escaped yet.
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// join leaves out the empty parts.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// labelled returns nothing for an empty text.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// clip cuts a text to about limit bytes.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// oneLine is Plain for text that may not start a line of its own.
+func oneLine(text string) string { return strings.ReplaceAll(Plain(text), "\n", `\n`) }
+
+// displayName quotes a name that could pass for something else, such as a verdict or a log marker.
+func displayName(name string) string {
+	name = clip(name, 200)
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./", r)
+	}
+	if strings.ContainsFunc(name, odd) || strings.HasPrefix(name, "-") {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// subject names what a finding is about.
+func subject(server, tool string) string {
+	return join(" › ", displayName(server), cmp.Or(displayName(tool), "(server)"))
+}
+
+func (s Server) headline() string {
+	name := join(" ", clip(s.Name, 200), clip(s.Version, 50))
+	return join(" · ", join(": ", displayName(s.Label), name), s.Transport, labelled("MCP ", clip(s.Revision, 50)), labelled("contract ", s.Contract))
+}
+
+func repeats(f *finding.Finding) string {
+	if f.Count < 2 {
+		return ""
+	}
+	return fmt.Sprintf("(and %d more like it)", f.Count-1)
+}
+
+// A hint follows a finding's message.
+type hint struct{ label, text string }
+
+func hints(f *finding.Finding) []hint {
+	all := []hint{{"fix", f.Fix}, {"call", f.Arguments}, {"again", f.Reproduce}, {"rest", f.ReproduceREST}}
+	return slices.DeleteFunc(all, func(h hint) bool { return h.text == "" })
+}
+
+// describe tells a whole finding in a few lines, for the formats that have one field for it.
+func describe(f *finding.Finding) string {
+	var text strings.Builder
+	text.WriteString(join(" ", subject(f.Server, f.Tool), f.Pointer, repeats(f)) + ": " + f.Message)
+	for _, h := range hints(f) {
+		text.WriteString("\n" + h.label + ": " + h.text)
+	}
+	return text.String()
+}
+
+// coverage says how much was audited.
+func (r *Report) coverage() string {
+	s := r.Summary
+	tools := count(s.Tools, "tool")
+	if len(r.Servers) > 1 {
+		tools = count(len(r.Servers), "server") + " · " + tools
+	}
+	if !slices.ContainsFunc(r.Servers, func(s Server) bool { return s.Transport != "catalog" && s.Transport != "diff" }) {
+		return tools
+	}
+	var parity string
+	if s.Pairs > 0 {
+		parity = count(s.ParityCases, "parity case") + " on " + count(s.Pairs, "pair")
+	}
+	return join(" · ", fmt.Sprintf("%s, %d called%s", tools, s.Called, r.skipReasons()), count(s.Calls, "call"), parity)
+}
+
+// skipReasons counts the uncalled tools under the commonest reasons.
+func (r *Report) skipReasons() string {
+	const most = 3
+	tools := map[string]int{}
+	for _, tool := range r.Tools {
+		if tool.Skipped != "" && tool.Calls == 0 {
+			tools[tool.Skipped]++
+		}
+	}
+	if len(tools) == 0 {
+		return ""
+	}
+	var parts []string
+	others := 0
+	for i, reason := range commonestFirst(tools) {
+		if i < most {
+			parts = append(parts, fmt.Sprintf("%d %s", tools[reason], clip(reason, 80)))
+		} else {
+			others += tools[reason]
+		}
+	}
+	if others > 0 {
+		parts = append(parts, fmt.Sprintf("%d for other reasons", others))
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+func commonestFirst(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+}
+
+// verdict is the last line, without the time taken.
+func (r *Report) verdict() string {
+	s := r.Summary
+	var counts []string
+	if s.Errors > 0 {
+		counts = append(counts, count(s.Errors, "error"))
+	}
+	if s.Warnings > 0 {
+		counts = append(counts, count(s.Warnings, "warning"))
+	}
+	if s.Waived > 0 {
+		counts = append(counts, fmt.Sprintf("%d waived", s.Waived))
+	}
+	if len(r.Problems) > 0 {
+		counts = append(counts, count(len(r.Problems), "problem"))
+	}
+	status := r.ExitStatus()
+	if status == ExitFindings && s.Errors == 0 && r.FailOn != "" {
+		return fmt.Sprintf("FAILED: %s (--fail-on %s)", strings.Join(counts, ", "), r.FailOn)
+	}
+	word := [...]string{ExitPassed: "PASSED", ExitFindings: "FAILED", ExitIncomplete: "COULD NOT AUDIT"}[status]
+	return join(": ", word, strings.Join(counts, ", "))
+}
+
+func (r *Report) hiddenNotes(style Style) string {
+	if style.Notes || r.Summary.Notes == 0 {
+		return ""
+	}
+	return count(r.Summary.Notes, "note") + " hidden; --notes shows them"
+}
