@@ -10,6 +10,10 @@ type Config struct {
 	Tools []string
 	// Boards maps the name of each telnet board that agents may connect to, to its HOST:PORT.
 	Boards map[string]string
+	// Token, if set, is the bearer token that every HTTP request must carry.
+	Token string
+	// AllowedHosts lists host names, besides loopback, that the Host and Origin of an HTTP request may have.
+	AllowedHosts []string
 	// Log receives what operators should know. It never writes to standard output.
 	Log *slog.Logger
 }

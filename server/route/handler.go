@@ -2,7 +2,6 @@ package route
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,32 +19,38 @@ import (
 // CallTimeout is how long an operation may run before its context is cancelled.
 const CallTimeout = 2 * time.Minute
 
+const (
+	jsonType    = "application/json"
+	problemType = "application/problem+json"
+)
+
 // serve is the one handler behind an operation's route and its tool.
 func (r *Registry) serve(e *endpoint, w http.ResponseWriter, request *http.Request) {
-	var body []byte
-	err := r.guard(e.Name, func() error {
+	r.respond(w, e.Name, e.successStatus(), func() ([]byte, error) {
 		s, err := e.input()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		args, err := e.readRequest(request, s)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		ctx, cancel := context.WithTimeout(request.Context(), CallTimeout)
 		defer cancel()
-		body, err = e.run(ctx, args)
-		return err
+		return e.run(ctx, args)
 	})
-	if err != nil {
-		WriteError(w, err.Status, err.Message)
-		return
+}
+
+// respond sends nothing until the whole body is made, so a failure on the way still gets its own status.
+func (r *Registry) respond(w http.ResponseWriter, name string, status int, makeBody func() ([]byte, error)) {
+	switch body, failure := r.guard(name, makeBody); {
+	case failure != nil:
+		WriteError(w, failure.Status, failure.Message)
+	case status == http.StatusNoContent:
+		w.WriteHeader(status)
+	default:
+		writeJSON(w, status, jsonType, body)
 	}
-	if e.Status == http.StatusNoContent {
-		w.WriteHeader(e.Status)
-		return
-	}
-	writeJSON(w, cmp.Or(e.Status, http.StatusOK), "application/json", body)
 }
 
 // call takes JSON arguments through the operation's handler and returns the body, or the refusal as an [*Error].
@@ -79,7 +84,7 @@ func (r *Registry) call(ctx context.Context, e *endpoint, encoded []byte) ([]byt
 }
 
 // guard runs a toolset's code and returns only what a caller may read of its failure. The rest goes to the log.
-func (r *Registry) guard(name string, work func() error) (public *Error) {
+func (r *Registry) guard(name string, work func() ([]byte, error)) (body []byte, public *Error) {
 	internal := func(cause any) *Error {
 		r.log.Error("internal error", "operation", name, "cause", cause)
 		return &Error{http.StatusInternalServerError, "internal error: the server's log has the cause"}
@@ -89,22 +94,24 @@ func (r *Registry) guard(name string, work func() error) (public *Error) {
 			public = internal(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
-	switch err := work(); {
-	case err == nil, errors.As(err, &public):
-		return public
+	switch body, err := work(); {
+	case err == nil:
+		return body, nil
+	case errors.As(err, &public):
+		return nil, public
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Error{http.StatusGatewayTimeout, "the call took too long: ask for less"}
+		return nil, &Error{http.StatusGatewayTimeout, "the call took too long: ask for less"}
 	case errors.Is(err, context.Canceled):
-		return &Error{http.StatusServiceUnavailable, "the call was cancelled"}
+		return nil, &Error{http.StatusServiceUnavailable, "the call was cancelled"}
 	default:
-		return internal(err)
+		return nil, internal(err)
 	}
 }
 
 // WriteError answers with an RFC 9457 problem, as every route does.
 func WriteError(w http.ResponseWriter, status int, message string) {
 	body, _ := encode(huma.ErrorModel{Title: http.StatusText(status), Status: status, Detail: message}) // cannot fail
-	writeJSON(w, status, "application/problem+json", body)
+	writeJSON(w, status, problemType, body)
 }
 
 func writeJSON(w http.ResponseWriter, status int, mediaType string, body []byte) {

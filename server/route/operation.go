@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"reflect"
@@ -81,6 +82,8 @@ type endpoint struct {
 }
 
 func (op Operation) readOnly() bool { return op.Method == http.MethodGet }
+
+func (op Operation) successStatus() int { return cmp.Or(op.Status, http.StatusOK) }
 
 func (op Operation) inPath(argument string) bool {
 	return strings.Contains(op.Path, "{"+argument+"}")

@@ -2,8 +2,8 @@ package route
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,12 +28,20 @@ type Target struct {
 	Operation string
 }
 
+// targetBody stands for a proxy's output. A union of the targets' schemas would need a combinator at the root.
+type targetBody struct{}
+
+// Schema implements huma.SchemaProvider.
+func (targetBody) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, Description: "The answer of the chosen target.", AdditionalProperties: true}
+}
+
 // AddProxy registers a proxy. Its targets may belong to any toolset.
 func (r *Registry) AddProxy(p Proxy) {
 	r.add(&endpoint{
 		Operation: p.Operation,
 		input:     sync.OnceValues(func() (*huma.Schema, error) { return r.proxySchema(p) }),
-		output:    reflect.TypeFor[map[string]any](),
+		output:    reflect.TypeFor[targetBody](),
 		run: func(ctx context.Context, args arguments) ([]byte, error) {
 			chosen := slices.IndexFunc(p.Targets, func(t Target) bool { return t.Value == args[p.Selector] })
 			delete(args, p.Selector)
@@ -81,22 +89,21 @@ func (r *Registry) proxySchema(p Proxy) (*huma.Schema, error) {
 	}
 	selector.Description = strings.Join(choices, " ")
 	properties[p.Selector] = selector
-	s := &huma.Schema{
+	return &huma.Schema{
 		Type: huma.TypeObject, Properties: properties, Required: []string{p.Selector}, AdditionalProperties: false,
-	}
-	return s, nil
+	}, nil
 }
 
 // mayReach keeps a proxy's annotations true of everything behind it.
 func (p Proxy) mayReach(target *endpoint) error {
 	switch {
 	case target == nil || target.RESTOnly:
-		return fmt.Errorf("there is no such tool")
-	case p.Method == http.MethodGet && !target.readOnly(),
+		return errors.New("there is no such tool")
+	case p.readOnly() && !target.readOnly(),
 		p.Idempotent && !target.readOnly() && !target.Idempotent,
 		target.Destructive && !p.Destructive,
 		target.OpenWorld && !p.OpenWorld:
-		return fmt.Errorf("it does more than the proxy admits")
+		return errors.New("it does more than the proxy admits")
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// MaxRequestBytes bounds a JSON request: the body of a route, or an MCP message.
-const MaxRequestBytes = 1 << 20
+// maxBodyBytes bounds the JSON body of a request.
+const maxBodyBytes = 1 << 20
 
 // newRequest puts checked arguments where the route expects them; readRequest takes them out again.
 func (op Operation) newRequest(ctx context.Context, args arguments) (*http.Request, error) {
@@ -103,9 +103,9 @@ func readBody(request *http.Request, _ *huma.Schema) (arguments, error) {
 	if request.URL.RawQuery != "" {
 		return nil, Invalid("this route takes its arguments in a JSON body, not in the query string")
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, MaxRequestBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, maxBodyBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes", MaxRequestBytes)
+		return nil, Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes", maxBodyBytes)
 	}
 	if err != nil {
 		return nil, Errorf(http.StatusBadRequest, "the body did not arrive whole")

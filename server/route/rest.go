@@ -2,22 +2,18 @@ package route
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 )
 
 // REST serves the published routes, and their description at /openapi.json.
-func (s *Surface) REST(name, version string) http.Handler {
+func (s *Surface) REST(info Info) http.Handler {
 	mux := http.NewServeMux()
-	schemas := newInliner("#/components/schemas/")
-	api := humago.New(mux, huma.Config{OpenAPI: &huma.OpenAPI{
-		OpenAPI:    "3.1.0",
-		Info:       &huma.Info{Title: name, Version: version},
-		Components: &huma.Components{Schemas: schemas.Registry},
-	}})
+	adapter := humago.NewAdapter(mux, "")
 	for _, e := range s.endpoints {
-		api.Adapter().Handle(&huma.Operation{Method: e.Method, Path: e.Path}, func(ctx huma.Context) {
+		adapter.Handle(&huma.Operation{Method: e.Method, Path: e.Path}, func(ctx huma.Context) {
 			request, w := humago.Unwrap(ctx)
 			if e.raw != nil {
 				s.registry.serveRaw(e.raw, w, request)
@@ -26,15 +22,19 @@ func (s *Surface) REST(name, version string) http.Handler {
 			}
 		})
 	}
+	document := sync.OnceValues(func() ([]byte, error) { return s.openAPI(info) })
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		s.registry.respond(w, "openapi", http.StatusOK, document)
+	})
 	return mux
 }
 
 func (r *Registry) serveRaw(raw *Raw, w http.ResponseWriter, request *http.Request) {
-	err := r.guard(raw.Name, func() error {
+	_, failure := r.guard(raw.Name, func() ([]byte, error) {
 		http.MaxBytesHandler(raw.Handler, raw.MaxBodyBytes).ServeHTTP(w, request)
-		return nil
+		return nil, nil
 	})
-	if err != nil {
-		WriteError(w, err.Status, err.Message)
+	if failure != nil {
+		WriteError(w, failure.Status, failure.Message)
 	}
 }

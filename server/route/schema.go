@@ -41,6 +41,9 @@ func (in *inliner) Schema(t reflect.Type, _ bool, _ string) *huma.Schema {
 	}
 	// huma takes null away again from a pointer that is left out when nil.
 	s.Nullable = pointer && s.Type != ""
+	if pointer && s.Ref != "" {
+		return &huma.Schema{AnyOf: []*huma.Schema{s, {Type: huma.TypeNull}}}
+	}
 	if s.Type == huma.TypeInteger || s.Type == huma.TypeNumber {
 		s.Format = "" // int64 and double are OpenAPI's words, which JSON Schema validators complain of
 	}
@@ -117,8 +120,22 @@ func inputSchema(op Operation, t reflect.Type) (*huma.Schema, error) {
 			property.MinLength = new(1)
 		}
 	}
+	if len(s.Properties) == 0 {
+		s.Extensions = map[string]any{"properties": struct{}{}} // huma omits it, and OpenAI's API insists on it
+	}
 	s.PrecomputeMessages()
 	return s, nil
+}
+
+// outputSchema describes a body in a document of its own.
+func outputSchema(t reflect.Type) *huma.Schema {
+	in := newInliner("#/$defs/")
+	s := in.Schema(t, false, "")
+	s.Nullable = false
+	if len(in.Map()) > 0 {
+		s.Extensions = map[string]any{"$defs": in.Map()}
+	}
+	return s
 }
 
 func fitsURL(s *huma.Schema) bool {

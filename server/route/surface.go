@@ -14,6 +14,13 @@ type Surface struct {
 	resources []Resource
 }
 
+// Info is what a server says of itself to its clients.
+type Info struct {
+	Name, Version string
+	// NeedsToken says that HTTP requests must carry a bearer token.
+	NeedsToken bool
+}
+
 // Publish picks the operations whose names start with any of the prefixes, in the order of their registration.
 func (r *Registry) Publish(prefixes ...string) (*Surface, error) {
 	if len(prefixes) == 0 {
