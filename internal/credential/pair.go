@@ -1,0 +1,186 @@
+package credential
+
+import "strings"
+
+// style is how a name and its value are written, which tells data from code and prose.
+type style uint8
+
+const (
+	prose   style = iota // Wrong password: try again
+	code                 // password = value
+	loose                // password: value, password=value
+	option               // --password value
+	setting              // DB_PASSWORD=value, ?password=value, ;Password=value, <password>value, and any quoted value
+)
+
+// assignment reads name=value or name: value, whose separator is at i.
+func (f *finder) assignment(i int) Match {
+	text, after := f.text, i+1
+	switch next := at(text, after); {
+	case next == text[i], oneOf(at(text, i-1), "=:!<>"):
+		return Match{}
+	case next == '>' && text[i] == '=', next == '=':
+		after++
+	}
+	end := skipBack(text, skipBack(text, i, isBlank), func(c byte) bool { return isQuote(c) || c == '\\' || c == '*' || c == ']' })
+	start := nameStart(text, end)
+	name := text[start:end]
+	switch {
+	case name == "":
+		return Match{}
+	case strings.EqualFold(name, "name") || strings.EqualFold(name, "key"):
+		f.label = after
+	case strings.EqualFold(name, "value"):
+		name = f.labelBefore(start, name)
+	}
+	name, strength := ratePhrase(text, start, name)
+	banned := f.banned != nil && f.banned(name)
+	if strength == None && !banned && !isSignature(text, start, name) || strings.HasSuffix(text[:start], "${") {
+		return Match{}
+	}
+	written := styleOf(text, start, end, i)
+	switch {
+	case banned && written != prose:
+		return f.bannedValue(name, after)
+	case strings.EqualFold(name, "pwd") && at(text, start-1) == ';':
+		strength = Password
+	case isSignature(text, start, name):
+		return f.judge(name, Weak, after, written).atMost(Suspect)
+	}
+	return f.judge(name, strength, after, written)
+}
+
+// nameStart returns where the name that ends at end begins.
+func nameStart(text string, end int) int {
+	start := skipBack(text, end, isName)
+	if start < end && at(text, start-1) == '\\' && oneOf(text[start], "nrt") {
+		start++ // an escaped line break
+	}
+	for start < end && text[start] == '-' {
+		start++
+	}
+	return start
+}
+
+// ratePhrase rates the name that begins at start, with the word before it if they belong together: API Key, page token.
+func ratePhrase(text string, start int, name string) (string, Strength) {
+	strength := Rate(name)
+	if at(text, start-1) != ' ' || strength == None && !strings.EqualFold(name, "key") ||
+		!all(name, isLetter) || !strings.HasPrefix(text[start:], name) {
+		return name, strength
+	}
+	first := skipBack(text, start-1, isLetter)
+	word, phrase := text[first:start-1], text[first:start+len(name)]
+	if guarded.has(word) || holders.has(word) || vendors.has(word) || strength == Weak && (paging.has(word) || otherTokens.has(word)) {
+		return phrase, Rate(phrase)
+	}
+	return name, strength
+}
+
+// labelBefore returns the name in a pair such as `name: DB_PASSWORD, value: …`, or else the fallback.
+func (f *finder) labelBefore(i int, fallback string) string {
+	if f.label == 0 || f.label > i || i-f.label > longestName || strings.ContainsAny(f.text[f.label:i], "})") {
+		return fallback
+	}
+	label := readValue(f.text[:i], f.label)
+	return f.text[label.start:label.end]
+}
+
+// isSignature reports whether a query parameter is part of a signed link, which is made to be handed out.
+func isSignature(text string, start int, name string) bool {
+	return oneOf(at(text, start-1), "?&") &&
+		(name == "key" || name == "sig" || strings.HasSuffix(name, "ignature") || hasPrefixFold(name, "x-amz-") || hasPrefixFold(name, "x-goog-"))
+}
+
+// styleOf looks at the name text[start:end] and at its separator.
+func styleOf(text string, start, end, separator int) style {
+	tight := !isBlank(at(text, separator-1)) && !isBlank(at(text, separator+1))
+	if text[separator] == '=' {
+		switch {
+		case !tight:
+			return code
+		case oneOf(at(text, start-1), "?&;-"), !some(text[start:end], isLower):
+			return setting
+		}
+		return loose
+	}
+	before := at(text, skipBack(text, start, isBlank)-1)
+	if at(text, start-1) == '/' || !tight && end == separator && isLetter(before) && at(text, start-2) != '\\' {
+		return prose
+	}
+	return loose
+}
+
+// flag reads --name value, also as two quoted items of a list.
+func (f *finder) flag(i int) Match {
+	text := f.text
+	if before := at(text, i-1); before > ' ' && !isQuote(before) && before != '[' {
+		return Match{}
+	}
+	end := skip(text[:min(len(text), i+longestName)], i, isName)
+	name := strings.TrimLeft(text[i:end], "-")
+	after := skip(text, end, func(c byte) bool { return c == '\\' })
+	if isQuote(at(text, after)) && oneOf(at(text, after+1), ", ") {
+		after += 2
+	} else if after = end; at(text, end) != ' ' {
+		return Match{}
+	}
+	switch {
+	case at(text, skip(text, after, isBlank)) == '-':
+		return Match{}
+	case name == "u" || name == "user":
+		return f.login(readValue(f.ahead(after), after))
+	}
+	return f.judge(name, Rate(name), after, option)
+}
+
+// element reads <name>value</name>, whose first > is at i.
+func (f *finder) element(i int) Match {
+	text := f.text
+	open := skipBack(text, i, func(c byte) bool { return c != '<' && c != '>' })
+	if at(text, open-1) != '<' {
+		return Match{}
+	}
+	name := text[open:skip(text, open, func(c byte) bool { return isName(c) || c == ':' })]
+	strength, banned := Rate(name), f.banned != nil && f.banned(name)
+	if strength == None && !banned {
+		return Match{}
+	}
+	start := i + 1
+	if strings.HasPrefix(text[start:], "<![CDATA[") {
+		start += len("<![CDATA[")
+	}
+	closing := skip(text, start, func(c byte) bool { return c != '<' })
+	if !strings.HasPrefix(text[closing:], "</"+name) {
+		return Match{}
+	}
+	content := value{start: start, end: start + len(strings.TrimSuffix(text[start:closing], "]]>")), quoted: true}
+	if banned {
+		return Match{Start: content.start, End: content.end, Verdict: Banned, Name: name}
+	}
+	return content.match(text, name, strength, setting)
+}
+
+func (f *finder) bannedValue(name string, i int) Match {
+	v := readValue(f.ahead(i), i)
+	return Match{Start: v.start, End: v.end, Verdict: Banned, Name: name}
+}
+
+// judge reads the value that follows i.
+func (f *finder) judge(name string, strength Strength, i int, written style) Match {
+	if strength == None {
+		return Match{}
+	}
+	text := f.ahead(i)
+	v := readValue(text, i)
+	if !v.quoted && strings.HasSuffix(strings.ToLower(name), "cookie") {
+		v.end = skip(text, v.end, func(c byte) bool { return c >= ' ' && c != '\\' && !isQuote(c) })
+	}
+	f.read += v.end - i
+	return v.match(text, name, strength, written)
+}
+
+func (m Match) atMost(verdict Verdict) Match {
+	m.Verdict = min(m.Verdict, verdict)
+	return m
+}

@@ -1,0 +1,115 @@
+package credential
+
+import "strings"
+
+const (
+	// One of these words makes a value a stand-in.
+	standIns vocabulary = " your yours here placeholder example redacted masked hidden filtered scrubbed censored omitted" +
+		" removed changeme replaceme replace insert todo tbd xxx "
+	// A value made of these words alone gives a state, a type or a label.
+	states vocabulary = " null nil none undefined empty blank unset set not n a na true false yes no on off ok required optional" +
+		" enabled disabled configured unconfigured provided present absent missing valid invalid expired revoked active" +
+		" inactive unknown default auto inherit available unavailable encrypted protected sensitive stored saved loaded found" +
+		" unchanged changed updated rotated pending failed error incorrect wrong weak strong needed used change me value" +
+		" string str text varchar char int integer number bool boolean bytes object any read write only prompt env" +
+		" environment header query cookie keychain keyring bearer basic oauth jwt api key token secret password passwd pass pwd" +
+		" access refresh client private auth authorization x id passwort "
+	// A value made of these words and digits is what manuals write.
+	manualWords vocabulary = " my the a some new old test fake dummy sample demo mock foo bar baz abc xyz def secure strong" +
+		" secret password passwd pass pwd pw key token api access refresh client user username db value sk pk "
+	credentialWords vocabulary = " secret password passwd pass pwd key apikey token credential credentials "
+)
+
+// Placeholder reports whether a value only stands for a credential: it is empty, a mask, a template,
+// a word for its state, or says where the credential is kept.
+func Placeholder(value string) bool {
+	value = strings.TrimSpace(value)
+	switch {
+	case value == "", isMask(value), isTemplate(value), isReference(value):
+		return true
+	case Random(value):
+		return strings.Contains(value, "EXAMPLE")
+	case len(value) > longestName:
+		return false
+	}
+	return standIns.hasAny(value) || !some(value, isDigit) && (states.hasAll(value) || IsVariable(value)) ||
+		IsVariable(value) && Named(value)
+}
+
+func isMask(value string) bool {
+	for _, mark := range [...]string{"***", "...", "…", "••", "●●", "██", "xxxxx", "XXXXX", "####"} {
+		if strings.Contains(value, mark) {
+			return true
+		}
+	}
+	return strings.Trim(value, value[:1]+"-") == ""
+}
+
+func isTemplate(value string) bool {
+	last := value[len(value)-1]
+	switch value[0] {
+	case '$':
+		variable := strings.TrimPrefix(value[1:], "env:")
+		return oneOf(at(value, 1), "{(") || all(variable, isName) && !Random(variable)
+	case '%':
+		return last == '%' || len(value) <= 3 || oneOf(value[1], "({")
+	case '<', '[', '(', '{':
+		return oneOf(last, ">])}") || !Random(value)
+	case '_', '@':
+		return last == value[0]
+	}
+	return strings.Contains(value, "${") || strings.Contains(value, "{{") || strings.Contains(value, "#{") ||
+		last == '>' && strings.Contains(value, "<")
+}
+
+// isReference reports whether the value is a path, a URL, an entry of a secret store or a ciphertext.
+func isReference(value string) bool {
+	for _, prefix := range [...]string{
+		"./", "../", "~/", `\\`, "arn:", "env:", "env.", "file:", "vault:", "ref:", "ref+", "secret:", "secrets.", "ssm:", "keychain:",
+		"projects/", "secret/", "secrets/", "os.environ", "process.env", "enc[", "enc(", "@microsoft.keyvault", "ssh-rsa ", "pk_live_", "pk_test_",
+	} {
+		if hasPrefixFold(value, prefix) {
+			return true
+		}
+	}
+	if value[0] == '/' {
+		// One in 64 base64 keys begins with a slash too.
+		top, _, _ := strings.Cut(value[1:], "/")
+		return !Random(value) || top != "" && all(top, isLower)
+	}
+	return strings.HasPrefix(value[skip(value, 0, func(c byte) bool { return isAlnum(c) || c == '+' }):], "://") ||
+		strings.HasPrefix(value[1:], `:\`)
+}
+
+// Example reports whether a value is of the kind that manuals and sample code make up.
+// In a field of live data such a value still shows that the field leaks.
+func Example(value string) bool {
+	lower := strings.ToLower(value[:min(len(value), 2*longestName)])
+	for _, sequence := range [...]string{"1234567", "abcdefg", "abc123", "a1b2c3", "0000000", "deadbeef", "example"} {
+		if strings.Contains(lower, sequence) {
+			return true
+		}
+	}
+	if len(value) > longestName || Random(value) {
+		return false
+	}
+	if !some(value, isDigit) && credentialWords.hasAny(value) {
+		return true
+	}
+	for word := range words(value) {
+		if !gluedFrom(manualWords, word) {
+			return false
+		}
+	}
+	return some(value, isLetter) || strings.HasPrefix(value, "1234")
+}
+
+// gluedFrom reports whether a word is words of the list written together, taking the longest that fits each time.
+func gluedFrom(list vocabulary, word string) bool {
+	for size := min(len(word), 8); size > 0; size-- {
+		if list.has(word[:size]) {
+			return size == len(word) || gluedFrom(list, word[size:])
+		}
+	}
+	return false
+}
