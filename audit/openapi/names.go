@@ -1,0 +1,47 @@
+package openapi
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// fold keeps a name's letters and digits, in lower case. It drops more than glob.Fold does, since
+// ids are made from paths, summaries are sentences, and parameters have names such as $top and ids[].
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !isWordRune(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// words splits a name at separators and before capitals, and folds each word.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && !unicode.IsUpper(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !isWordRune(r) })
+}
+
+func isReadVerb(word string) bool {
+	return slices.Contains([]string{"get", "list", "search", "find", "read", "fetch", "show", "describe", "query", "lookup", "retrieve", "count", "view"}, word)
+}
+
+// changesMeaning reports whether a word says what a tool does, and so is more than a namespace.
+func changesMeaning(word string) bool {
+	return slices.Contains([]string{
+		"create", "add", "new", "make", "post", "put", "set", "update", "edit", "patch", "write", "save", "upsert", "delete", "remove",
+		"drop", "purge", "clear", "reset", "cancel", "send", "run", "start", "stop", "sync", "import", "export", "archive", "restore",
+		"enable", "disable", "bulk", "batch", "undo", "validate", "preview",
+	}, word)
+}
