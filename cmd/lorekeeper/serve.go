@@ -38,13 +38,19 @@ func (c *serveCommand) Run(ctx context.Context, data dataDir) error {
 	if err != nil {
 		return err
 	}
+	hosts := trimmed(c.AllowHost)
+	for _, host := range hosts {
+		if strings.ContainsAny(host, ":/") && net.ParseIP(host) == nil {
+			return fmt.Errorf("--allow-host %q: give a name with no scheme or port", host)
+		}
+	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	s, err := server.New(server.Config{
 		DataDir:      string(data),
 		Tools:        trimmed(c.Tools),
 		Boards:       boards,
 		Token:        strings.TrimSpace(os.Getenv("LOREKEEPER_TOKEN")),
-		AllowedHosts: trimmed(c.AllowHost),
+		AllowedHosts: hosts,
 		Log:          log,
 	})
 	if err != nil {

@@ -116,16 +116,22 @@ func conformNumber(at string, number json.Number, s *huma.Schema) (any, error) {
 	if s.Type == huma.TypeNumber {
 		return approximate, nil
 	}
-	// JSON Schema counts 17.0 and 1e3 as integers. The precision holds every digit of the longest number.
-	exact, _, err := big.ParseFloat(string(number), 10, 4*maxNumberLength, big.ToNearestEven)
-	if err != nil || !exact.IsInt() {
+	if mantissa, _, _ := strings.Cut(strings.ToLower(string(number)), "e"); approximate == 0 {
+		// A zero may hide an exponent of any size, which the arithmetic below would try to honour.
+		if strings.Trim(mantissa, "-0.") != "" {
+			return nil, Invalid("%s: expected integer, got %s", at, number)
+		}
+		return int64(0), nil
+	}
+	// JSON Schema counts 17.0 and 1e3 as integers.
+	exact, ok := new(big.Rat).SetString(string(number))
+	if !ok || !exact.IsInt() {
 		return nil, Invalid("%s: expected integer, got %s", at, number)
 	}
-	integer, accuracy := exact.Int64()
-	if accuracy != big.Exact {
+	if !exact.Num().IsInt64() {
 		return nil, Invalid("%s: the number is out of range", at)
 	}
-	return integer, nil
+	return exact.Num().Int64(), nil
 }
 
 func hasType(value any, s *huma.Schema) bool {

@@ -124,7 +124,19 @@ func inputSchema(op Operation, t reflect.Type) (*huma.Schema, error) {
 		s.Extensions = map[string]any{"properties": struct{}{}} // huma omits it, and OpenAI's API insists on it
 	}
 	s.PrecomputeMessages()
+	dropPatternDescriptions(s)
 	return s, nil
+}
+
+// dropPatternDescriptions removes a keyword of huma's own, which strict validators refuse. It lives on in the messages.
+func dropPatternDescriptions(s *huma.Schema) {
+	if s == nil {
+		return
+	}
+	s.PatternDescription = ""
+	for _, part := range slices.Concat(slices.Collect(maps.Values(s.Properties)), s.AnyOf, []*huma.Schema{s.Items}) {
+		dropPatternDescriptions(part)
+	}
 }
 
 // outputSchema describes a body in a document of its own.
