@@ -1,0 +1,124 @@
+package compendium
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Creature is a monster, an animal or a nonplayer character.
+type Creature struct {
+	Heading
+	*StatBlock
+}
+
+// StatBlock is all that is needed to run a creature.
+type StatBlock struct {
+	Size                  string         `json:"size"`
+	Type                  string         `json:"type"`
+	Alignment             string         `json:"alignment,omitempty"`
+	CR                    float64        `json:"cr"`
+	XP                    int            `json:"xp"`
+	ProficiencyBonus      int            `json:"proficiency_bonus"`
+	ArmorClass            int            `json:"armor_class"`
+	Armor                 string         `json:"armor,omitempty"`
+	HitPoints             int            `json:"hit_points"`
+	HitDice               string         `json:"hit_dice,omitempty"`
+	Initiative            int            `json:"initiative"`
+	Speed                 string         `json:"speed"`
+	Abilities             Abilities      `json:"abilities"`
+	SavingThrows          map[string]int `json:"saving_throws,omitempty" doc:"Those that differ from the ability's modifier."`
+	Skills                map[string]int `json:"skills,omitempty"`
+	DamageVulnerabilities string         `json:"damage_vulnerabilities,omitempty"`
+	DamageResistances     string         `json:"damage_resistances,omitempty"`
+	DamageImmunities      string         `json:"damage_immunities,omitempty"`
+	ConditionImmunities   string         `json:"condition_immunities,omitempty"`
+	Senses                string         `json:"senses"`
+	Languages             string         `json:"languages,omitempty"`
+	Environments          []string       `json:"environments,omitempty"`
+	Traits                []Passage      `json:"traits,omitempty"`
+	Actions               []Action       `json:"actions,omitempty"`
+	BonusActions          []Action       `json:"bonus_actions,omitempty"`
+	Reactions             []Action       `json:"reactions,omitempty"`
+	LegendaryActionUses   string         `json:"legendary_action_uses,omitempty"`
+	LegendaryActions      []Action       `json:"legendary_actions,omitempty"`
+}
+
+// Abilities are the six scores.
+type Abilities struct {
+	Strength     int `json:"strength"`
+	Dexterity    int `json:"dexterity"`
+	Constitution int `json:"constitution"`
+	Intelligence int `json:"intelligence"`
+	Wisdom       int `json:"wisdom"`
+	Charisma     int `json:"charisma"`
+}
+
+// Action is something that a creature can do.
+type Action struct {
+	Name        string `json:"name"`
+	Usage       string `json:"usage,omitempty" doc:"Its recharge, daily uses, cost or form."`
+	Description string `json:"description"`
+}
+
+// Card implements [Entry].
+func (c Creature) Card() Card {
+	card := Card{Heading: c.Heading, Aliases: otherNames(c.Name), Amounts: []Amount{
+		{Challenge, c.CR}, {ArmorClass, float64(c.ArmorClass)}, {HitPoints, float64(c.HitPoints)},
+	}}
+	damageTypes := DamageType("").Values()
+	card.tag(ByType, c.Type)
+	card.tag(BySize, strings.Split(c.Size, " or ")...)
+	card.tag(ByEnvironment, c.Environments...)
+	card.tag(ByVulnerability, Mentioned(c.DamageVulnerabilities, damageTypes)...)
+	card.tag(ByResistance, Mentioned(c.DamageResistances, damageTypes)...)
+	card.tag(ByImmunity, Mentioned(c.DamageImmunities, damageTypes)...)
+	card.tag(ByConditionImmunity, Mentioned(c.ConditionImmunities, Condition("").Values())...)
+	return card
+}
+
+// Text implements [Entry].
+func (c Creature) Text() string {
+	var text strings.Builder
+	text.WriteString(strings.Join([]string{c.Type, c.Alignment, c.Speed, c.Senses, c.Languages, ""}, "\n"))
+	for _, trait := range c.Traits {
+		text.WriteString(trait.text())
+	}
+	for _, action := range slices.Concat(c.Actions, c.BonusActions, c.Reactions, c.LegendaryActions) {
+		text.WriteString(Passage{action.Name, action.Description}.text())
+	}
+	return text.String()
+}
+
+// Brief implements [Entry].
+func (Creature) Brief(heading Heading) Creature { return Creature{Heading: heading} }
+
+// Modifier is the bonus that an ability score gives.
+func Modifier(score int) int { return score/2 - 5 }
+
+// ProficiencyBonus is the bonus at a challenge rating, or at a character level.
+func ProficiencyBonus(rating float64) int { return max(2, int(math.Ceil(rating/4))+1) }
+
+// Experience is the award for a creature of the challenge rating. At rating 0 it is that of one that can attack.
+func Experience(rating float64) int {
+	switch {
+	case rating <= 0:
+		return 10
+	case rating < 1:
+		return int(math.Round(rating * 200))
+	}
+	awards := [...]int{
+		200, 450, 700, 1100, 1800, 2300, 2900, 3900, 5000, 5900, 7200, 8400, 10000, 11500, 13000,
+		15000, 18000, 20000, 22000, 25000, 33000, 41000, 50000, 62000, 75000, 90000, 105000, 120000, 135000, 155000,
+	}
+	return awards[int(min(rating, float64(len(awards))))-1]
+}
+
+// FormatRating writes a challenge rating as the books do: 1/4, not 0.25.
+func FormatRating(rating float64) string {
+	if rating > 0 && rating < 1 {
+		return "1/" + strconv.Itoa(int(math.Round(1/rating)))
+	}
+	return strconv.FormatFloat(rating, 'f', -1, 64)
+}

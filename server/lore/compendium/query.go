@@ -1,0 +1,77 @@
+package compendium
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Query is a question about one kind of entry. An entry must meet all of it.
+type Query struct {
+	Name, Search string
+	// Documents holds the keys of the books to search. Empty means all.
+	Documents []string
+	// Tags holds, for each filter given, the tags of which an entry needs one.
+	Tags          [][]Tag
+	Ranges        []Range
+	Offset, Limit int
+	// InFull is how many of the page's first rows come with their details.
+	InFull int
+}
+
+// Range bounds a measure, ends included.
+type Range struct {
+	Measure  Measure
+	Min, Max float64
+}
+
+// Matches is one page of the answer to a [Query].
+type Matches[T any] struct {
+	Entries []T
+	Total   int
+	// Similar holds the nearest names when a name found nothing.
+	Similar []string
+	// FilteredOut counts, when a name found nothing, the entries that have the name but fail a filter.
+	FilteredOut int
+}
+
+// Passes reports whether the card meets the query's documents, tags and ranges.
+func (c *Card) Passes(q *Query) bool {
+	if len(q.Documents) > 0 && !slices.Contains(q.Documents, c.Document) {
+		return false
+	}
+	for _, bounds := range q.Ranges {
+		within := func(a Amount) bool {
+			return a.Measure == bounds.Measure && a.Value >= bounds.Min && a.Value <= bounds.Max
+		}
+		if !slices.ContainsFunc(c.Amounts, within) {
+			return false
+		}
+	}
+	for _, choices := range q.Tags {
+		if !slices.ContainsFunc(c.Tags, func(tag Tag) bool { return slices.Contains(choices, tag) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Words splits text into lower-case words without accents or apostrophes.
+func Words(text string) []string {
+	return strings.Fields(strings.Map(func(r rune) rune {
+		switch {
+		case strings.ContainsRune("'’‘ʼ`´′", r), unicode.Is(unicode.Mn, r):
+			return -1
+		case unicode.IsLetter(r), unicode.IsDigit(r):
+			return unicode.ToLower(r)
+		}
+		return ' '
+	}, norm.NFD.String(text)))
+}
+
+// Key is what two spellings of one name have in common: "Hunter’s  Mark" and "hunters-mark" have the same.
+func Key(text string) string {
+	return strings.Join(Words(text), "")
+}

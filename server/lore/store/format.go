@@ -1,0 +1,105 @@
+// Package store keeps books in one file and answers questions from it.
+//
+// The file is laid out so that a lookup reads only what it needs:
+//
+//	header    the magic line, the format version and the extent of the contents
+//	records   each entry as JSON, read by extent when it is wanted in full
+//	indexes   for each kind of entry its cards, read on first use, and its words, read on the first search
+//	contents  the documents and the extents of the indexes
+//
+// Indexes and contents are gob. Every extent carries the checksum of its bytes.
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
+)
+
+const (
+	magic = "lorekeeper books"
+	// formatVersion changes with the layout, and with the shape or meaning of anything stored.
+	formatVersion = 1
+)
+
+var errDamaged = errors.New("it is damaged; run `lorekeeper import` again")
+
+type header struct {
+	Magic    [len(magic)]byte
+	Version  uint32
+	Contents extent
+}
+
+type extent struct {
+	Offset, Size uint64
+	Checksum     uint32
+}
+
+type contents struct {
+	Documents                                    []compendium.Document
+	Spells, Creatures, Equipment, Options, Rules indexes
+}
+
+type indexes struct {
+	Cards, Words extent
+}
+
+// blocks reads the extents of one file.
+type blocks struct {
+	file io.ReaderAt
+	size uint64
+}
+
+func (b blocks) read(at extent) ([]byte, error) {
+	if at.Offset > b.size || at.Size > b.size-at.Offset {
+		return nil, errDamaged
+	}
+	data := make([]byte, at.Size)
+	if _, err := b.file.ReadAt(data, int64(at.Offset)); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if crc32.ChecksumIEEE(data) != at.Checksum {
+		return nil, errDamaged
+	}
+	return data, nil
+}
+
+func readGob[T any](b blocks, at extent) (value T, err error) {
+	data, err := b.read(at)
+	if err != nil {
+		return value, err
+	}
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&value) != nil {
+		return value, errDamaged
+	}
+	return value, nil
+}
+
+func readHeader(file io.ReaderAt) (header, error) {
+	var head header
+	err := binary.Read(io.NewSectionReader(file, 0, int64(binary.Size(head))), binary.LittleEndian, &head)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+		return head, err
+	case string(head.Magic[:]) != magic:
+		return head, errDamaged
+	case head.Version > formatVersion:
+		return head, &newerError{head.Version}
+	case head.Version < formatVersion:
+		return head, fmt.Errorf("its format, version %d, is out of date; run `lorekeeper import` again", head.Version)
+	}
+	return head, nil
+}
+
+type newerError struct{ version uint32 }
+
+func (e *newerError) Error() string {
+	return fmt.Sprintf("a newer lorekeeper wrote it (format version %d; this one reads %d); upgrade lorekeeper, or delete the file",
+		e.version, formatVersion)
+}

@@ -1,0 +1,149 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
+)
+
+// Library serves the books of a data folder, or the starter while it has none. It opens nothing until it is asked,
+// and takes up a new import with the next question.
+type Library struct {
+	dataDir string
+	starter func() (*volume, error)
+
+	mu       sync.Mutex
+	imported *volume
+	file     *os.File
+	version  fs.FileInfo
+}
+
+// NewLibrary returns the library of a data folder, which need not exist.
+func NewLibrary(dataDir string, starter func() (compendium.Books, error)) *Library {
+	return &Library{dataDir: dataDir, starter: sync.OnceValues(func() (*volume, error) {
+		books, err := starter()
+		if err != nil {
+			return nil, err
+		}
+		data, err := encode(books)
+		if err != nil {
+			return nil, err
+		}
+		return openVolume(bytes.NewReader(data), int64(len(data)), true)
+	})}
+}
+
+// Documents lists the books, newest edition first, and says whether they are only the starter's.
+func (l *Library) Documents() (documents []compendium.Document, starter bool, err error) {
+	v, err := l.current()
+	if err != nil {
+		return nil, false, explain(err)
+	}
+	return v.documents, v.starter, nil
+}
+
+// Spells is the shelf of spells.
+func (l *Library) Spells() Shelf[compendium.Spell] {
+	return Shelf[compendium.Spell]{l, func(v *volume) *index { return v.spells }}
+}
+
+// Creatures is the shelf of creatures.
+func (l *Library) Creatures() Shelf[compendium.Creature] {
+	return Shelf[compendium.Creature]{l, func(v *volume) *index { return v.creatures }}
+}
+
+// Equipment is the shelf of items.
+func (l *Library) Equipment() Shelf[compendium.Item] {
+	return Shelf[compendium.Item]{l, func(v *volume) *index { return v.equipment }}
+}
+
+// Options is the shelf of character options.
+func (l *Library) Options() Shelf[compendium.Option] {
+	return Shelf[compendium.Option]{l, func(v *volume) *index { return v.options }}
+}
+
+// Rules is the shelf of rules.
+func (l *Library) Rules() Shelf[compendium.Rule] {
+	return Shelf[compendium.Rule]{l, func(v *volume) *index { return v.rules }}
+}
+
+// Close releases the file.
+func (l *Library) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	file := l.file
+	l.imported, l.file, l.version = nil, nil, nil
+	if file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+func (l *Library) current() (*volume, error) {
+	onDisk, err := os.Stat(filepath.Join(l.dataDir, FileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return l.starter()
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.imported != nil && onDisk.Size() == l.version.Size() && onDisk.ModTime().Equal(l.version.ModTime()) {
+		return l.imported, nil
+	}
+	file, err := os.OpenInRoot(l.dataDir, FileName)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	imported, err := openVolume(file, opened.Size(), false)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	// Lookups under way may still read the file that this replaces; the runtime closes it once they are done.
+	l.imported, l.file, l.version = imported, file, opened
+	return imported, nil
+}
+
+// explain names the file but not its folder: the message may go to a remote caller.
+func explain(err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	}
+	return fmt.Errorf("cannot read %s in the data folder: %w", FileName, err)
+}
+
+// volume is one opened file.
+type volume struct {
+	documents                                    []compendium.Document
+	starter                                      bool
+	spells, creatures, equipment, options, rules *index
+}
+
+func openVolume(file io.ReaderAt, size int64, starter bool) (*volume, error) {
+	head, err := readHeader(file)
+	if err != nil {
+		return nil, err
+	}
+	b := blocks{file, uint64(size)}
+	c, err := readGob[contents](b, head.Contents)
+	if err != nil {
+		return nil, err
+	}
+	return &volume{
+		documents: c.Documents, starter: starter,
+		spells: newIndex(b, c.Spells), creatures: newIndex(b, c.Creatures), equipment: newIndex(b, c.Equipment),
+		options: newIndex(b, c.Options), rules: newIndex(b, c.Rules),
+	}, nil
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
+)
+
+// card is a compendium.Card with its names made ready for matching, and the place of its record.
+type card struct {
+	compendium.Card
+	// Spaced is the name's words with a space before each; Key is the same without spaces.
+	Spaced, Key string
+	Record      extent
+}
+
+func newCard(c compendium.Card, record extent) card {
+	for i, alias := range c.Aliases {
+		c.Aliases[i] = compendium.Key(alias)
+	}
+	words := compendium.Words(c.Name)
+	return card{Card: c, Spaced: " " + strings.Join(words, " "), Key: strings.Join(words, ""), Record: record}
+}
+
+// closeness ranks the ways in which a name can match, best first.
+type closeness int
+
+const (
+	exact closeness = iota
+	exactExcerpt
+	alias
+	prefix
+	wordStart
+	substring
+	noMatch
+)
+
+func (c *card) closeness(key string) closeness {
+	at := strings.Index(c.Key, key)
+	switch {
+	case c.Key == key && c.Reach == compendium.Excerpt:
+		return exactExcerpt
+	case c.Key == key:
+		return exact
+	case slices.Contains(c.Aliases, key):
+		return alias
+	case at < 0:
+		return noMatch
+	case at == 0:
+		return prefix
+	}
+	start := 0
+	for word := range strings.FieldsSeq(c.Spaced) {
+		if strings.HasPrefix(c.Key[start:], key) {
+			return wordStart
+		}
+		start += len(word)
+	}
+	// Inside a word only: "ice" is in "Dice Set" but not in "Magic Eye".
+	if strings.Contains(c.Spaced, key) {
+		return substring
+	}
+	return noMatch
+}
+
+// byName keeps the cards that match the name, closest first. Looser readings count only if it matches none as given.
+func byName(cards []*card, name string) []*card {
+	words := compendium.Words(name)
+	key := strings.Join(words, "")
+	if key == "" {
+		return nil
+	}
+	if found := byKey(cards, key); len(found) > 0 {
+		return found
+	}
+	if rest, credited := compendium.WithoutInventor(key); credited {
+		return byKey(cards, rest)
+	}
+	return byWords(cards, words)
+}
+
+func byKey(cards []*card, key string) []*card {
+	var ranks [noMatch][]*card
+	var partialExcerpts []*card
+	for _, c := range cards {
+		switch rank := c.closeness(key); {
+		case rank == noMatch:
+		case rank > alias && c.Reach == compendium.Excerpt:
+			partialExcerpts = append(partialExcerpts, c)
+		default:
+			ranks[rank] = append(ranks[rank], c)
+		}
+	}
+	if found := slices.Concat(ranks[:]...); len(found) > 0 {
+		return found
+	}
+	return partialExcerpts
+}
+
+// byWords matches names that hold all of the words in any order and any inflection: "+1 longsword", "goblins".
+// Names with no further words come first.
+func byWords(cards []*card, words []string) []*card {
+	var whole, partial []*card
+	for _, c := range cards {
+		if slices.ContainsFunc(words, func(word string) bool { return !c.hasWord(stem(word)) }) {
+			continue
+		}
+		if strings.Count(c.Spaced, " ") == len(words) {
+			whole = append(whole, c)
+		} else {
+			partial = append(partial, c)
+		}
+	}
+	return append(whole, partial...)
+}
+
+func (c *card) hasWord(root string) bool {
+	for word := range strings.FieldsSeq(c.Spaced) {
+		if word[0] == root[0] && stem(word) == root {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
+)
+
+const maxSuggestions = 5
+
+// similarNames lists the names that the given one may be a misspelling of, nearest first. It is never nil.
+func similarNames(cards []*card, name string) []string {
+	key, _ := compendium.WithoutInventor(compendium.Key(name))
+	allowed := min(len(key)/3, 4)
+	// For each number of edits: the names that are that near, then those with a word that is.
+	ranks := make([][]string, 2*(allowed+1))
+	for _, c := range cards {
+		rank := 2 * editDistance(key, c.Key, allowed)
+		for word := range strings.FieldsSeq(c.Spaced) {
+			rank = min(rank, 2*editDistance(key, word, allowed)+1)
+		}
+		if rank < len(ranks) {
+			ranks[rank] = append(ranks[rank], c.Name)
+		}
+	}
+	names := []string{}
+	for _, name := range slices.Concat(ranks...) {
+		if len(names) < maxSuggestions && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
+// Past the limit it returns some larger number.
+func editDistance(a, b string, limit int) int {
+	if max(len(a)-len(b), len(b)-len(a)) > limit {
+		return limit + 1
+	}
+	width := len(b) + 1
+	rows := make([]int, 3*width)
+	older, previous, row := rows[:width], rows[width:2*width], rows[2*width:]
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		older, previous, row = previous, row, older
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			change := previous[j-1]
+			if a[i-1] != b[j-1] {
+				change++
+			}
+			row[j] = min(change, previous[j]+1, row[j-1]+1)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}
