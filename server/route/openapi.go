@@ -35,7 +35,7 @@ func (s *Surface) openAPI(info Info) ([]byte, error) {
 				return nil, err
 			}
 			describeInput(op, e.Operation, input)
-			describeOutput(op, e.successStatus(), schemas.Schema(e.output, false, ""))
+			describeOutput(op, e.successStatus(), schemas.body(e.output))
 		}
 		document.AddOperation(op)
 	}

@@ -142,11 +142,17 @@ func dropPatternDescriptions(s *huma.Schema) {
 // outputSchema describes a body in a document of its own.
 func outputSchema(t reflect.Type) *huma.Schema {
 	in := newInliner("#/$defs/")
-	s := in.Schema(t, false, "")
-	s.Nullable = false
+	s := in.body(t)
 	if len(in.Map()) > 0 {
 		s.Extensions = map[string]any{"$defs": in.Map()}
 	}
+	return s
+}
+
+func (in *inliner) body(t reflect.Type) *huma.Schema {
+	s := in.Schema(t, false, "")
+	s.Nullable = false
+	dropPatternDescriptions(s)
 	return s
 }
 
