@@ -1,8 +1,16 @@
 package server
 
-import "github.com/lorekeeper/lorekeeper/server/route"
+import (
+	"path/filepath"
 
-// studioToolsets wires the studio_ tools to their dependencies.
+	"github.com/lorekeeper/lorekeeper/server/route"
+	"github.com/lorekeeper/lorekeeper/server/studio"
+	"github.com/lorekeeper/lorekeeper/server/studio/store"
+)
+
+// studioToolsets wires the studio_ tools to the trace database.
 func studioToolsets(config Config) []route.Toolset {
-	return nil
+	return []route.Toolset{studio.Toolset(func() (studio.Repository, error) {
+		return store.Open(filepath.Join(config.DataDir, "traces.db"))
+	})}
 }

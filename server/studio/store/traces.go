@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lorekeeper/lorekeeper/server/studio/trace"
+)
+
+const summaryColumns = "trace_id, name, project, conversation, started, duration, spans, errors, orphans, llm_calls, tool_calls, " + usageColumns
+
+func summaryFields(s *trace.Summary) []any {
+	return withUsageFields(&s.Usage, &s.TraceID, &s.Name, &s.Project, &s.Conversation,
+		&s.Start, &s.Duration, &s.Spans, &s.Errors, &s.Orphans, &s.LLMCalls, &s.ToolCalls)
+}
+
+// Traces lists the traces that a filter selects.
+func (s *Store) Traces(ctx context.Context, filter trace.Filter, page trace.Page) ([]trace.Summary, error) {
+	if err := s.currentIn(ctx, filter.Project); err != nil {
+		return nil, err
+	}
+	var c conditions
+	index, order := ordering(filter.Order)
+	if filter.Conversation != "" {
+		index = "summaries_of_trace"
+		c.add(true, inConversation, filter.Conversation)
+	}
+	c.add(true, "scope = ?", filter.Project)
+	c.within("started", filter.Period)
+	c.add(filter.Status != "", "(errors > 0) = ?", filter.Status == trace.StatusError)
+	c.add(filter.MinDuration != nil, "duration >= ?", filter.MinDuration)
+	c.add(filter.MaxDuration != nil, "duration <= ?", filter.MaxDuration)
+	c.add(filter.Name != "", "instr(folded_name, ?)", strings.ToLower(filter.Name))
+	return all(ctx, s.db, summaryFields,
+		"SELECT "+summaryColumns+" FROM summaries INDEXED BY "+index+c.where()+" ORDER BY "+order+" LIMIT ? OFFSET ?",
+		append(c.args, page.Limit, page.Offset)...)
+}
+
+// ordering gives an ORDER BY and the index that has it, which SQLite would not always choose.
+func ordering(order trace.Order) (index, columns string) {
+	switch order {
+	case trace.Oldest:
+		return "summaries_by_time", "started, trace"
+	case trace.Slowest:
+		return "summaries_by_duration", "duration DESC, started DESC, trace DESC"
+	case trace.Costliest:
+		return "summaries_by_cost", "cost DESC, input_tokens + output_tokens DESC, started DESC, trace DESC"
+	default:
+		return "summaries_by_time", "started DESC, trace DESC"
+	}
+}
+
+const (
+	spanColumns = "span_id, parent_id, project, name, kind, started, ended, failed, problem, operation, model, tool, conversation, " + usageColumns
+	selectSpans = "SELECT " + spanColumns + " FROM spans WHERE trace = "
+)
+
+func spanFields(s *trace.Span) []any {
+	return withUsageFields(&s.Usage, &s.ID, &s.ParentID, &s.Project, &s.Name, (*string)(&s.Kind),
+		&s.Start, &s.End, &s.Failed, &s.Problem, &s.Operation, &s.Model, &s.Tool, &s.Conversation)
+}
+
+// Spans returns the spans of a trace, of which there is at least one.
+func (s *Store) Spans(ctx context.Context, traceID string) ([]trace.Span, error) {
+	spans, err := all(ctx, s.db, spanFields, selectSpans+"(SELECT id FROM traces WHERE trace_id = ?)", traceID)
+	if err == nil && len(spans) == 0 {
+		return nil, noTrace(traceID)
+	}
+	return spans, err
+}
+
+// traceRowID returns the id of a trace's row, or 0 for an empty traceID.
+func (s *Store) traceRowID(ctx context.Context, traceID string) (int64, error) {
+	if traceID == "" {
+		return 0, nil
+	}
+	id, err := one(ctx, s.db, itself[int64], "SELECT id FROM traces WHERE trace_id = ?", traceID)
+	if err == nil && id == 0 {
+		return 0, noTrace(traceID)
+	}
+	return id, err
+}
+
+func noTrace(traceID string) error { return fmt.Errorf("trace %q %w", traceID, trace.ErrNotFound) }

@@ -1,0 +1,128 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Usage is what model calls consumed, as their spans report it.
+type Usage struct {
+	Input, Output, CacheRead, CacheWrite, Reasoning int64
+	Cost                                            float64 // US dollars
+}
+
+// Tokens is input plus output. By convention the other counts are parts of those two.
+func (u Usage) Tokens() int64 { return u.Input + u.Output }
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Input += other.Input
+	u.Output += other.Output
+	u.CacheRead += other.CacheRead
+	u.CacheWrite += other.CacheWrite
+	u.Reasoning += other.Reasoning
+	u.Cost += other.Cost
+}
+
+// notIn keeps the figures that other does not report.
+func (u Usage) notIn(other Usage) Usage {
+	return Usage{
+		Input:      unless(other.Input, u.Input),
+		Output:     unless(other.Output, u.Output),
+		CacheRead:  unless(other.CacheRead, u.CacheRead),
+		CacheWrite: unless(other.CacheWrite, u.CacheWrite),
+		Reasoning:  unless(other.Reasoning, u.Reasoning),
+		Cost:       unless(other.Cost, u.Cost),
+	}
+}
+
+func unless[N int64 | float64](reported, figure N) N {
+	if reported != 0 {
+		return 0
+	}
+	return figure
+}
+
+// UnknownModel stands for the model of a call that names none.
+const UnknownModel = "unknown"
+
+// Charge is what one span adds to its trace's usage.
+type Charge struct {
+	// Call is false for a span that only sums up calls beneath it. It still
+	// adds the figures that they left out, as an agent often does with cost.
+	Call  bool
+	Model string
+	Usage Usage
+}
+
+// callsBeneath sums the charges of a node's descendants.
+type callsBeneath struct {
+	count int
+	model string // UnknownModel when they differ
+	usage Usage
+}
+
+func (c *callsBeneath) add(other callsBeneath) {
+	if c.count == 0 {
+		c.model = other.model
+	} else if other.count > 0 && other.model != c.model {
+		c.model = UnknownModel
+	}
+	c.count += other.count
+	c.usage.Add(other.usage)
+}
+
+// Charges gives each node's charge, such that their sum counts every token once.
+func (t Tree) Charges() []Charge {
+	charges, beneath := make([]Charge, len(t)), make([]callsBeneath, len(t))
+	for i, node := range slices.Backward(t) {
+		below := beneath[i]
+		charge := Charge{Usage: node.Usage, Model: cmp.Or(node.Model, UnknownModel)}
+		own := callsBeneath{}
+		if isCall(node.Span, below) {
+			charge.Call, own.count, own.model = true, 1, charge.Model
+		} else {
+			charge.Usage = node.Usage.notIn(below.usage)
+			if below.count > 0 && below.model != UnknownModel {
+				charge.Model = below.model
+			}
+		}
+		charges[i], own.usage = charge, charge.Usage
+		if node.Parent != NoParent {
+			beneath[node.Parent].add(below)
+			beneath[node.Parent].add(own)
+		}
+	}
+	return charges
+}
+
+func isCall(span *Span, below callsBeneath) bool {
+	if below.count == 0 {
+		return span.Kind.CallsModel() || span.Usage.Tokens() > 0
+	}
+	if !span.Kind.CallsModel() || span.Operation == "" {
+		return false
+	}
+	// A declared call with calls beneath it either ran tools that made their own,
+	// or is one request seen by two instrumentations, of which the outer
+	// reports the same tokens or none.
+	repeats := span.Usage.Input == below.usage.Input && span.Usage.Output == below.usage.Output
+	return span.Usage.Tokens() > 0 && !repeats
+}
+
+// ModelUsage sums the charges of one model.
+type ModelUsage struct {
+	Model     string
+	Errors    int
+	Usage     Usage
+	Latencies []time.Duration // one for each call, in any order
+}
+
+// Percentile returns the nearest-rank percentile of durations in ascending order, or 0 of none.
+func Percentile(sorted []time.Duration, percent int) time.Duration {
+	if len(sorted) == 0 {
+		return 0
+	}
+	return sorted[(len(sorted)*percent+99)/100-1]
+}
