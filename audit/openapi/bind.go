@@ -87,6 +87,9 @@ func (o *Operation) bind(arguments []argument, rename map[string]string) *Bindin
 			b.unbound = append(b.unbound, a.name)
 		}
 	}
+	if len(b.unbound) == 0 {
+		b.shareWithRequired()
+	}
 	b.free = map[string][]*slot{}
 	for _, s := range slices.Backward(b.slots) {
 		if s.isFree() && !s.whole {
@@ -104,14 +107,15 @@ func (b *Binding) isBound(a argument) bool {
 // wrapsNamesake reports whether an argument such as body: {title, body} only shares a name with an input that it holds.
 func (b *Binding) wrapsNamesake(a argument) bool {
 	return slices.Contains(a.members, a.name) && b.rename[a.name] == "" && !slices.ContainsFunc(b.slots, func(s *slot) bool {
-		return s.param.Name == a.name && (s.whole || b.operation.view(s.param.Schema).Type() == "object")
+		return s.param.Name == a.name && b.operation.view(s.param.Schema).Type() == "object"
 	})
 }
 
 // bindContainer tries an argument that is no input as the whole body, or as an object that holds inputs.
 func (b *Binding) bindContainer(a argument, alone bool) {
 	name := fold(cmp.Or(b.rename[a.name], a.name))
-	saysBody := slices.Contains([]string{"body", "requestbody", "jsonbody", "payload", "data", "request", "input"}, name)
+	saysBody := slices.Contains([]string{"body", "requestbody", "jsonbody", "payload", "data", "request", "input"}, name) ||
+		b.operation.Body != nil && name == fold(b.operation.Body.name)
 	saysQuery := slices.Contains([]string{"params", "parameters", "queryparams", "queryparameters", "request"}, name)
 	mayBeObject := a.kind == "" || a.kind == "object"
 	if len(a.members) > 0 {
@@ -120,8 +124,12 @@ func (b *Binding) bindContainer(a argument, alone bool) {
 	switch last := len(b.slots) - 1; {
 	case b.holders[a.name], b.rename[a.name] != "" && !saysBody:
 	case last >= 0 && b.slots[last].whole && b.slots[last].isFree():
-		takesObject := b.operation.takesObject()
-		if takesObject && mayBeObject && (saysBody || alone && a.kind == "object") || !takesObject && (saysBody || alone) {
+		fits := alone || saysBody
+		if b.operation.takesObject() {
+			// Beside other loose arguments, one named data or body is just another member.
+			fits = b.rename[a.name] != "" || alone && (a.kind == "object" || a.kind == "" && saysBody)
+		}
+		if fits {
 			b.fill(b.slots[last], source{argument: a.name})
 		}
 	case !mayBeObject || len(a.members) > 0:

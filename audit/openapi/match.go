@@ -45,7 +45,6 @@ func (b *Binding) match(sources []source) {
 	} {
 		b.matchBy(by, sources)
 	}
-	b.shareWithRequired()
 }
 
 func (b *Binding) matchBy(by likeness, sources []source) {
@@ -60,7 +59,7 @@ func (b *Binding) matchBy(by likeness, sources []source) {
 	}
 	free := map[string][]*slot{}
 	for _, s := range b.slots {
-		if key := by.input(s.param); s.isFree() && len(claims[key]) > 0 {
+		if key := by.input(s.param); s.isFree() && !s.whole && len(claims[key]) > 0 {
 			free[key] = append(free[key], s)
 		}
 	}
