@@ -1,0 +1,153 @@
+package schemadiff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lorekeeper/lorekeeper/audit/jsontree"
+)
+
+// A union is the shapes of two nodes, looked at for one kind of value.
+type union struct {
+	own, other []*shape
+	kind       kinds
+}
+
+// A trial is the outcome of one shape against one of the other side.
+type trial struct {
+	shape  *shape
+	result *result
+}
+
+// compareWithUnion finds the shape among the others that takes a's values, or else says why none does.
+func (c *comparer) compareWithUnion(r *result, u union, a *shape, position int) {
+	var trials []trial
+	for i := range u.other {
+		// Unions seldom change their order, so the search starts at a's own place.
+		b := u.other[(position+i)%len(u.other)]
+		if !c.spend(1) || b.kinds&u.kind == 0 || len(u.other) > 1 && c.disjoint(a, b, u.kind, 0) {
+			continue
+		}
+		t := trial{b, c.compareShapes(a, b, u.kind)}
+		if trials = append(trials, t); t.result.kinds == 0 {
+			break
+		}
+	}
+	slices.SortStableFunc(trials, func(x, y trial) int { return cmp.Compare(x.result.distance(), y.result.distance()) })
+	if len(trials) > 0 && trials[0].result.kinds&(Refused|Required) == 0 {
+		r.link(link{result: trials[0].result})
+		return
+	}
+	if len(trials) > 1 && c.splitByTag(r, u, a, trials[0].shape) {
+		return
+	}
+	c.explainMisfit(r, u, a, trials)
+}
+
+func (c *comparer) explainMisfit(r *result, u union, a *shape, trials []trial) {
+	ofKind := func(shapes []*shape) []*shape {
+		return slices.DeleteFunc(slices.Clone(shapes), func(s *shape) bool { return s.kinds&u.kind == 0 })
+	}
+	own, other := ofKind(u.own), ofKind(u.other)
+	if len(own) == 1 && len(other) == 1 {
+		r.link(link{result: c.compareShapes(a, other[0], u.kind)})
+		return
+	}
+	// A shape that stands for another of our own is not what a has become.
+	trials = slices.DeleteFunc(trials, func(t trial) bool {
+		return len(own) > 1 && c.disjoint(a, t.shape, u.kind, 0) || slices.ContainsFunc(own, func(s *shape) bool {
+			return s != a && c.spend(1) && (c.compareShapes(s, t.shape, u.kind).kinds|c.compareShapes(t.shape, s, u.kind).kinds)&(narrowing|Undeclared) == 0
+		})
+	})
+	switch {
+	case len(trials) == 0:
+		r.refuse("anyOf", c.describeShape(a, u.kind))
+	case len(trials) == 1 || allRefuseOneValue(trials):
+		r.link(link{result: trials[0].result})
+	default:
+		r.doubt("anyOf", "no one branch of the union takes all of the "+u.kind.String()+", though several together may")
+	}
+}
+
+// distance orders trials, the closest match first.
+func (r *result) distance() int {
+	distance := len(r.own)
+	for _, l := range r.links {
+		if l.result.kinds&(narrowing|Undeclared) != 0 {
+			distance++
+		}
+	}
+	for i, worse := range []Kind{Described | Defaulted, Undeclared, Undecided, Refused | Required} {
+		if r.kinds&worse != 0 {
+			distance = distance&(1<<24-1) | (i+1)<<24
+		}
+	}
+	return distance
+}
+
+// allRefuseOneValue reports whether one value can fail every trial: whether each has a fault that
+// is the same as the others' or lies in another part of the value.
+func allRefuseOneValue(trials []trial) bool {
+	chosen := map[string]Change{}
+	choose := func(change Change) bool {
+		fault := Change{Kind: change.Kind, Keyword: change.Keyword, What: change.What}
+		if change.Kind&(Refused|Required) == 0 {
+			return false
+		}
+		if other, taken := chosen[change.Path]; taken {
+			return other == fault
+		}
+		chosen[change.Path] = fault
+		return true
+	}
+	for _, t := range trials {
+		if !slices.ContainsFunc(flatten(link{result: t.result}), choose) {
+			return false
+		}
+	}
+	return true
+}
+
+// splitByTag compares an object once for each value of a member by which the other side's branches differ.
+func (c *comparer) splitByTag(r *result, u union, a, b *shape) (split bool) {
+	if u.kind != kindObject {
+		return false
+	}
+	for _, name := range a.object.required.names {
+		member := a.object.member(c, name)
+		tags, finite := c.allValues(member)
+		if _, tagged := c.allValues(b.object.member(c, name)); !finite || !tagged || c.compare(member, b.object.member(c, name)).kinds&Refused == 0 {
+			continue
+		}
+		if !slices.ContainsFunc(tags, func(tag *jsontree.Value) bool { return !jsontree.Equal(tag, tags[0]) }) {
+			continue
+		}
+		for position, tag := range tags {
+			only := c.madeUp("properties", jsontree.NewObject(jsontree.M(name, jsontree.NewObject(jsontree.M("const", tag)))))
+			c.compareWithUnion(r, u, c.shape(append(slices.Clip(a.product), term{source: only})), position)
+		}
+		return true
+	}
+	return false
+}
+
+// describeShape names one branch of a union for a message.
+func (c *comparer) describeShape(s *shape, k kinds) string {
+	switch {
+	case k == kindString && len(s.formats) > 0:
+		return fmt.Sprintf("strings in the format %q", s.formats[0])
+	case k == kindString && len(s.patterns) > 0:
+		return "strings that match " + s.patterns[0]
+	case k == kindObject:
+		for _, name := range s.object.declared.names {
+			if tags, finite := c.allValues(s.object.member(c, name)); finite && len(tags) == 1 {
+				return fmt.Sprintf("objects whose %q is %s", name, spell(tags))
+			}
+		}
+		if names := s.object.required.names; len(names) > 0 {
+			return fmt.Sprintf("the kind of object that has %q", names[0])
+		}
+	}
+	return "some " + k.String()
+}
