@@ -142,7 +142,7 @@ type ruleArguments struct {
 	Name    string              `json:"name,omitempty" maxLength:"200" example:"Opportunity Attacks" doc:"All or part of the name."`
 	Search  string              `json:"search,omitempty" maxLength:"500" example:"reaction" doc:"Words to find in the text."`
 	Type    compendium.RuleType `json:"type,omitempty" example:"rule" doc:"Default: all."`
-	Section string              `json:"section,omitempty" maxLength:"100" example:"combat" doc:"All or part of the name of a chapter."`
+	Section string              `json:"section,omitempty" maxLength:"100" example:"combat" doc:"A chapter's name, or a word of it."`
 	sharedArguments
 }
 

@@ -51,7 +51,7 @@ func (f *filters) isKnown(facet compendium.Facet, given string) {
 	key := spelledAsStored(facet, given)
 	for _, value := range valid {
 		// "combat" means every chapter about it, which the editions name differently.
-		if stored := compendium.Key(value); stored == key || facet == compendium.BySection && key != "" && strings.Contains(stored, key) {
+		if compendium.Key(value) == key || facet == compendium.BySection && hasWords(value, given) {
 			choices = append(choices, compendium.Tag{Facet: facet, Value: value})
 		}
 	}
@@ -59,6 +59,11 @@ func (f *filters) isKnown(facet compendium.Facet, given string) {
 		f.refuseUnknown(string(facet), given, valid)
 	}
 	f.query.Tags = append(f.query.Tags, choices)
+}
+
+func hasWords(text, part string) bool {
+	spaced := func(text string) string { return " " + strings.Join(compendium.Words(text), " ") + " " }
+	return strings.Contains(spaced(text), spaced(part))
 }
 
 // spelledAsStored returns a value's key, reading the usual other ways to write it.

@@ -23,6 +23,7 @@ type Entry[T any] interface {
 	Text() string
 	// Brief makes an entry of the same kind that has only a heading.
 	Brief(Heading) T
+	heading() Heading
 }
 
 // Heading is the one line that every result has.
@@ -32,6 +33,8 @@ type Heading struct {
 	Summary  string `json:"summary"`
 }
 
+func (h Heading) heading() Heading { return h }
+
 // Passage is a named piece of rules text, such as a trait.
 type Passage struct {
 	Name        string `json:"name,omitempty"`
@@ -39,3 +42,25 @@ type Passage struct {
 }
 
 func (p Passage) text() string { return p.Name + "\n" + p.Description + "\n" }
+
+// Counts says how many entries of each kind a document has.
+type Counts struct {
+	Spells, Creatures, Equipment, Options, Rules int
+}
+
+// Count counts a document's entries, leaving out those that only repeat a piece of another.
+func (b Books) Count(document string) Counts {
+	return Counts{
+		count(b.Spells, document), count(b.Creatures, document), count(b.Equipment, document),
+		count(b.Options, document), count(b.Rules, document),
+	}
+}
+
+func count[T Entry[T]](entries []T, document string) (n int) {
+	for _, entry := range entries {
+		if entry.heading().Document == document && entry.Card().Reach != Excerpt {
+			n++
+		}
+	}
+	return n
+}

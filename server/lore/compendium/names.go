@@ -7,11 +7,13 @@ import "strings"
 func otherNames(name string) []string {
 	var names []string
 	plain, _, qualified := strings.Cut(name, " (")
-	if qualified {
-		names = append(names, plain)
-	}
-	if noun, adjective, inverted := strings.Cut(plain, ", "); inverted {
-		names = append(names, adjective+" "+noun)
+	if !strings.Contains(name, "(+") { // "Longsword" does not mean "Longsword (+1)"
+		if qualified {
+			names = append(names, plain)
+		}
+		if noun, adjective, inverted := strings.Cut(plain, ", "); inverted {
+			names = append(names, adjective+" "+noun)
+		}
 	}
 	if printed := rulebookName(name); printed != "" {
 		names = append(names, printed)

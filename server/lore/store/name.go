@@ -10,7 +10,7 @@ import (
 // card is a compendium.Card with its names made ready for matching, and the place of its record.
 type card struct {
 	compendium.Card
-	// Spaced is the name's words with a space before each; Key is the same without spaces.
+	// Spaced is the name's words with spaces between them; Key is the same without.
 	Spaced, Key string
 	Record      extent
 }
@@ -20,7 +20,7 @@ func newCard(c compendium.Card, record extent) card {
 		c.Aliases[i] = compendium.Key(alias)
 	}
 	words := compendium.Words(c.Name)
-	return card{Card: c, Spaced: " " + strings.Join(words, " "), Key: strings.Join(words, ""), Record: record}
+	return card{Card: c, Spaced: strings.Join(words, " "), Key: strings.Join(words, ""), Record: record}
 }
 
 // closeness ranks the ways in which a name can match, best first.
@@ -66,8 +66,7 @@ func (c *card) closeness(key string) closeness {
 
 // byName keeps the cards that match the name, closest first. Looser readings count only if it matches none as given.
 func byName(cards []*card, name string) []*card {
-	words := compendium.Words(name)
-	key := strings.Join(words, "")
+	key := compendium.Key(name)
 	if key == "" {
 		return nil
 	}
@@ -77,7 +76,7 @@ func byName(cards []*card, name string) []*card {
 	if rest, credited := compendium.WithoutInventor(key); credited {
 		return byKey(cards, rest)
 	}
-	return byWords(cards, words)
+	return byTerms(cards, terms(name))
 }
 
 func byKey(cards []*card, key string) []*card {
@@ -98,15 +97,18 @@ func byKey(cards []*card, key string) []*card {
 	return partialExcerpts
 }
 
-// byWords matches names that hold all of the words in any order and any inflection: "+1 longsword", "goblins".
+// byTerms matches names that hold all of the terms, in any order and any inflection: "+1 longsword", "goblins".
 // Names with no further words come first.
-func byWords(cards []*card, words []string) []*card {
+func byTerms(cards []*card, wanted []string) []*card {
+	if len(wanted) == 0 {
+		return nil
+	}
 	var whole, partial []*card
 	for _, c := range cards {
-		if slices.ContainsFunc(words, func(word string) bool { return !c.hasWord(stem(word)) }) {
+		if slices.ContainsFunc(wanted, func(term string) bool { return !c.hasTerm(term) }) {
 			continue
 		}
-		if strings.Count(c.Spaced, " ") == len(words) {
+		if len(terms(c.Name)) == len(wanted) {
 			whole = append(whole, c)
 		} else {
 			partial = append(partial, c)
@@ -115,9 +117,9 @@ func byWords(cards []*card, words []string) []*card {
 	return append(whole, partial...)
 }
 
-func (c *card) hasWord(root string) bool {
+func (c *card) hasTerm(term string) bool {
 	for word := range strings.FieldsSeq(c.Spaced) {
-		if word[0] == root[0] && stem(word) == root {
+		if word[0] == term[0] && stem(word) == term {
 			return true
 		}
 	}
