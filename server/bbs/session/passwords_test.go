@@ -90,6 +90,12 @@ var _ = Describe("A password", func() {
 			c.Pause(600 * time.Millisecond)
 			blurt("Password: ", board.Stars)(c)
 		}), "alice\n"+word+"\n"),
+		Entry("before the prompt", func(c *board.Caller) {
+			c.Print("One moment\r\n")
+			typed := c.Ask("", nil)
+			c.Print("Password: **********\r\nNot " + typed + "!\r\nDone>")
+			c.Stay()
+		}, word+"\n"),
 		Entry("behind a hot key", func(c *board.Caller) {
 			c.Print("Game? ")
 			c.Key()

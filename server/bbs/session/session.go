@@ -54,7 +54,9 @@ func start(id, board string, conn net.Conn, limits Limits) *Session {
 		id: id, board: board, conn: conn, limits: limits,
 		keyboard: make(chan struct{}, 1),
 		changed:  make(chan struct{}),
-		telnet:   telnet.NewClient(telnet.Terminal{Type: "ANSI", Columns: screen.Columns, Rows: screen.Rows}),
+		telnet: telnet.NewClient(telnet.Terminal{
+			Type: "ANSI", Columns: screen.Columns, Rows: screen.Rows, Charset: []string{"CP437", "IBM437"},
+		}),
 	}
 	s.screen = screen.New(func(line string) {
 		s.game.Observe(line)

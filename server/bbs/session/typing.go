@@ -112,9 +112,9 @@ func (t *typing) observe(line string) {
 		e.withheld = true
 		switch text := string(e.text); {
 		case e.secrets != nil:
-		case e.ahead && len(e.text) >= shortSecret, e.ahead && text == echo:
+		case e.ahead && len(e.text) >= shortSecret, echo == strings.Repeat("*", len(e.text)):
 			t.conceal(e, text)
-		case echo != "" && strings.HasSuffix(text, echo): // it followed a hot key
+		case echo != "" && strings.HasSuffix(text, echo): // a hot key may have come first
 			t.conceal(e, echo)
 		}
 	}

@@ -12,9 +12,14 @@ const (
 	optionSuppressGoAhead = 3  // RFC 858
 	optionTerminalType    = 24 // RFC 1091
 	optionWindowSize      = 31 // RFC 1073
+	optionCharset         = 42 // RFC 2066
 
 	terminalTypeIs   = 0
 	terminalTypeSend = 1
+
+	charsetRequest  = 1
+	charsetAccepted = 2
+	charsetRejected = 3
 )
 
 // maxAnswers is how often one option is answered between two sends. It ends
@@ -31,7 +36,7 @@ func (c *Client) ServerEchoes() bool { return c.options[optionEcho].remote }
 
 // negotiate answers a request only if it asks for a change, as RFC 854 demands.
 func (c *Client) negotiate(verb, code byte) []byte {
-	bothWays := code == optionBinary || code == optionSuppressGoAhead
+	bothWays := code == optionBinary || code == optionSuppressGoAhead || code == optionCharset
 	enabled, yes, no := &c.options[code].remote, byte(do), byte(dont)
 	supported := bothWays || code == optionEcho
 	if verb == do || verb == dont {
@@ -57,11 +62,28 @@ func (c *Client) negotiate(verb, code byte) []byte {
 }
 
 func (c *Client) subnegotiate(request []byte) []byte {
-	asksType := bytes.Equal(request, []byte{optionTerminalType, terminalTypeSend})
-	if !asksType || !c.options[optionTerminalType].local || !c.mayAnswer(optionTerminalType) {
+	if len(request) < 2 {
 		return nil
 	}
-	return subnegotiation(optionTerminalType, append([]byte{terminalTypeIs}, c.terminal.Type...))
+	code, verb := request[0], request[1]
+	agreed := c.options[code].local || c.options[code].remote
+	switch {
+	case agreed && code == optionTerminalType && verb == terminalTypeSend && c.mayAnswer(code):
+		return subnegotiation(code, append([]byte{terminalTypeIs}, c.terminal.Type...))
+	case agreed && code == optionCharset && verb == charsetRequest && c.mayAnswer(code):
+		return subnegotiation(code, c.chooseCharset(request[2:]))
+	}
+	return nil
+}
+
+// chooseCharset takes names that each follow a separator of the server's choice.
+func (c *Client) chooseCharset(offer []byte) []byte {
+	for name := range bytes.SplitSeq(offer, offer[:min(len(offer), 1)]) {
+		if slices.Contains(c.terminal.Charset, string(bytes.ToUpper(name))) {
+			return append([]byte{charsetAccepted}, name...)
+		}
+	}
+	return []byte{charsetRejected}
 }
 
 func (c *Client) mayAnswer(code byte) bool {

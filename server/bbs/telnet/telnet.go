@@ -15,6 +15,8 @@ const (
 	iac  = 255
 )
 
+const maxRequest = 1024
+
 type state uint8
 
 const (
@@ -30,6 +32,8 @@ const (
 type Terminal struct {
 	Type          string
 	Columns, Rows uint16
+	// Charset lists, in capitals, the names of the one character set that it speaks.
+	Charset []string
 }
 
 // Client separates a server's data from its commands, and answers the
@@ -41,14 +45,13 @@ type Client struct {
 
 	state state
 	verb  byte
-	// request is the start of a subnegotiation. The only one that needs an
-	// answer is two bytes long, so the rest is dropped as it arrives.
+	// request is a subnegotiation, up to maxRequest; the rest is dropped as it arrives.
 	request []byte
 }
 
 // NewClient returns a client with every option off.
 func NewClient(terminal Terminal) *Client {
-	return &Client{terminal: terminal, request: make([]byte, 0, 2)}
+	return &Client{terminal: terminal}
 }
 
 // Receive takes the next bytes from the server, split anywhere, and returns
@@ -117,19 +120,21 @@ func (c *Client) command(b byte) {
 
 func (c *Client) collect(b byte) {
 	c.state = inSubnegotiation
-	if len(c.request) < cap(c.request) {
+	if len(c.request) < maxRequest {
 		c.request = append(c.request, b)
 	}
 }
 
-// Send returns keys as they go on the wire. A CR is the Enter key, which is
-// CR LF unless the client is sending in binary.
+// Send returns keys as they go on the wire. A CR is the Enter key. A server
+// that takes single keys in binary would count CR LF as two, and gets the CR
+// alone; one that takes lines needs the LF even in binary.
 func (c *Client) Send(keys []byte) []byte {
 	for i := range c.options {
 		c.options[i].answers = 0
 	}
 	wire := escape(keys)
-	if c.options[optionBinary].local {
+	takesKeys := c.ServerEchoes() && c.options[optionSuppressGoAhead].remote
+	if takesKeys && c.options[optionBinary].local {
 		return wire
 	}
 	return bytes.ReplaceAll(wire, []byte("\r"), []byte("\r\n"))

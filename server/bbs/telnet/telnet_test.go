@@ -16,11 +16,11 @@ const (
 	will, wont, do, dont  = "\xff\xfb", "\xff\xfc", "\xff\xfd", "\xff\xfe"
 	binary, echo, goAhead = "\x00", "\x01", "\x03"
 	terminal, window      = "\x18", "\x1f"
-	unknown               = "\x56"
+	charset, unknown      = "\x2a", "\x56"
 )
 
 func newClient() *telnet.Client {
-	return telnet.NewClient(telnet.Terminal{Type: "ANSI", Columns: 80, Rows: 25})
+	return telnet.NewClient(telnet.Terminal{Type: "ANSI", Columns: 80, Rows: 25, Charset: []string{"CP437"}})
 }
 
 func receive(c *telnet.Client, wire string, size int) (data, reply string) {
@@ -56,6 +56,9 @@ var _ = Describe("Client", func() {
 		Entry("the window size", do+window, "", will+window+sb+window+"\x00\x50\x00\x19"+se),
 		Entry("the terminal type", do+terminal+sb+terminal+"\x01"+se, "", will+terminal+sb+terminal+"\x00ANSI"+se),
 		Entry("the terminal type, not agreed", sb+terminal+"\x01"+se, "", ""),
+		Entry("its character set among others", will+charset+sb+charset+"\x01;UTF-8;cp437"+se, "", do+charset+sb+charset+"\x02cp437"+se),
+		Entry("only other character sets", do+charset+sb+charset+"\x01 UTF-8"+se, "", will+charset+sb+charset+"\x03"+se),
+		Entry("no character sets", do+charset+sb+charset+"\x01"+se, "", will+charset+sb+charset+"\x03"+se),
 		Entry("IAC and SE inside a subnegotiation", sb+unknown+iac+iac+"\xf0x"+se+"a", "a", ""),
 		Entry("an oversized subnegotiation", sb+unknown+strings.Repeat("x", 100_000)+se+"a", "a", ""),
 		Entry("a subnegotiation with no end", sb+unknown+"x"+will+echo+"a", "a", do+echo),
@@ -82,7 +85,8 @@ var _ = Describe("Client", func() {
 			Expect(string(client.Send([]byte(keys)))).To(Equal(want))
 		},
 		Entry("Enter as CR LF", "", "a\r", "a\r\n"),
-		Entry("Enter as CR in binary", do+binary, "a\r", "a\r"),
+		Entry("Enter as CR LF to a server that takes lines in binary", do+binary+will+echo, "a\r", "a\r\n"),
+		Entry("Enter as CR to a server that takes keys in binary", do+binary+will+echo+will+goAhead, "a\r", "a\r"),
 		Entry("IAC twice", "", "\xff\xf4", "\xff\xff\xf4"),
 	)
 
@@ -105,7 +109,7 @@ func FuzzReceive(f *testing.F) {
 		g.Expect(leaked).To(BeEmpty(), "a reply is made of whole commands")
 
 		sender := newClient()
-		sender.Receive([]byte(do + binary))
+		sender.Receive([]byte(do + binary + will + echo + will + goAhead))
 		sent, _ := receive(newClient(), will+binary+string(sender.Send([]byte(wire))), int(size)+1)
 		g.Expect(sent).To(Equal(wire), "in binary, any bytes survive the trip")
 	})

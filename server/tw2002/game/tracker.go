@@ -94,7 +94,7 @@ func (t *Tracker) Observe(line string) {
 
 // worthReading spares the patterns most of a board's text, and all of a flood.
 func worthReading(line string) bool {
-	return slices.ContainsFunc([]string{"Sect", "sector", "Scan", "[TL=", "red", "urn"},
+	return slices.ContainsFunc([]string{"Sect", "sector", "Scan", "[TL=", "credit", "Credits", "Creds", " turn", "Turns"},
 		func(part string) bool { return strings.Contains(line, part) })
 }
 
