@@ -1,0 +1,190 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/lorekeeper/lorekeeper/audit/jsontree"
+	"github.com/lorekeeper/lorekeeper/internal/credential"
+	"github.com/lorekeeper/lorekeeper/internal/glob"
+)
+
+// inherit adds to a member what the name of its object says.
+func (sc *scan) inherit(f, parent field) field {
+	switch {
+	case parent.marked:
+		f.marked = !isPublicEntry(f.name)
+	case f.strength == credential.Weak && credential.Paging(parent.name):
+		f.strength = credential.None
+	case f.strength >= credential.Strong && describesFields(parent.name):
+		f.strength = credential.Likely
+	case f.strength == credential.None && parent.strength != credential.None:
+		return sc.partOf(parent, f)
+	}
+	return f
+}
+
+// describesFields reports whether an object of this name maps the names of fields to words about them.
+func describesFields(name string) bool {
+	switch glob.Fold(name) {
+	case "errors", "fielderrors", "validationerrors", "labels", "messages", "translations", "columns", "types", "schema", "mapping":
+		return true
+	}
+	return false
+}
+
+// partOf judges a plainly named member of an object that has a secret name.
+func (sc *scan) partOf(parent, f field) field {
+	parent.direct = false
+	switch name := glob.Fold(f.name); name {
+	case "value", "plaintext", "raw", "current", "previous":
+		return parent
+	case "default", "const", "anyof", "oneof", "allof", "items":
+		if sc.reading == definition {
+			return parent
+		}
+	case "key", "data", "example", "examples", "enum":
+		parent.strength = min(parent.strength, credential.Likely)
+		return parent
+	default:
+		// The entries of a map of secrets may have any name.
+		if isCollection(parent.name) && !isAboutSecret(name) {
+			f.strength = credential.Weak
+		}
+	}
+	return f
+}
+
+func isCollection(name string) bool {
+	return hasSuffix(glob.Fold(name), "secrets", "credentials", "creds", "passwords", "apikeys")
+}
+
+// isAboutSecret reports whether a folded name is that of a fact about a secret, such as its id.
+func isAboutSecret(name string) bool {
+	return hasSuffix(name, "id", "ids", "name", "names", "user", "login", "account", "ref", "arn", "version", "etag", "hash", "sha",
+		"digest", "checksum", "fingerprint", "thumbprint", "prefix", "hint", "publickey", "cursor", "token", "next", "by", "owner", "slug")
+}
+
+// isPublicEntry reports whether an entry of a Kubernetes Secret is a certificate or the like.
+func isPublicEntry(name string) bool { return hasSuffix(name, ".crt", ".pub", "namespace") }
+
+func hasSuffix(text string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if strings.HasSuffix(text, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+// isMarkedSecret reports whether a value that is marked as secret has been left unmasked.
+func isMarkedSecret(text string) bool {
+	return len(text) >= 4 && !credential.Placeholder(text) && !credential.Placeholder(fromBase64(text))
+}
+
+// fromBase64 returns the single line of text that a value is base64 of, or else the value.
+func fromBase64(value string) string {
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	if text := strings.TrimSpace(string(decoded)); err == nil && isText(text) && !strings.ContainsAny(text, "\n\"/") {
+		return text
+	}
+	return value
+}
+
+// after judges an item of an array by the item before it: a flag in argv, or a name in a list of headers.
+func after(previous, item string, f field) field {
+	switch {
+	case len(previous) < 3 || item == "" || item[0] == '-':
+	case previous[0] == '-':
+		if strength := credential.Rate(previous); strength != credential.None && !strings.ContainsAny(previous, "= ") {
+			return field{name: strings.TrimLeft(previous, "-"), strength: strength}
+		}
+	case len(item) >= shortestHeld && f.strength == credential.None && credential.Named(previous) && !strings.ContainsAny(previous, "=: "):
+		return field{name: previous, strength: credential.Weak}
+	}
+	return f
+}
+
+// siblings is what the members of an object say about each other. It is read at most once, and only if needed.
+type siblings struct {
+	object *jsontree.Value
+	read   bool
+
+	label      string // the name in a name and value pair
+	flagged    bool   // is_secret: true, type: SecureString
+	kubernetes bool
+	header     *jsontree.Value
+	fields     []field // of the header, if any is secret
+}
+
+// explain adds to a member what its siblings say.
+func (s *siblings) explain(f field, member *jsontree.Value, banned func(string) bool) field {
+	switch f.name {
+	case "value", "Value", "val", "values", "current_value", "currentValue", "ParameterValue", "real_value", "stringValue":
+		s.load(banned)
+		if strength := credential.Rate(s.label); s.flagged || strength != credential.None || s.label != "" && banned != nil && banned(s.label) {
+			return field{name: cmp.Or(s.label, f.name), strength: strength, marked: s.flagged, banned: banned != nil && banned(s.label)}
+		}
+	case "data", "stringData", "string_data":
+		if member.Kind() == jsontree.Object {
+			s.load(banned)
+			f.marked = f.marked || s.kubernetes
+		}
+	}
+	return f
+}
+
+// columns returns the fields of a table's header, if one of them is secret or banned.
+func (s *siblings) columns(banned func(string) bool) []field {
+	s.load(banned)
+	return s.fields
+}
+
+func (s *siblings) load(banned func(string) bool) {
+	if s.read {
+		return
+	}
+	s.read = true
+	for name, member := range s.object.Members() {
+		switch text := member.Str(); glob.Fold(name) {
+		case "name", "key", "header", "variable", "variablename", "setting", "option", "optionname", "parameterkey", "field", "label":
+			if s.label == "" || credential.Named(text) {
+				s.label = text
+			}
+		case "secret", "issecret", "sensitive", "issensitive", "masked", "ismasked", "secured", "ispassword", "concealed":
+			s.flagged = s.flagged || member.IsTrue() || text == "true"
+		case "kind":
+			s.kubernetes = s.kubernetes || text == "Secret"
+		case "type":
+			s.kubernetes = s.kubernetes || text == "Opaque" || strings.HasPrefix(text, "kubernetes.io/")
+			switch glob.Fold(text) {
+			case "secret", "securestring", "secrettext", "password", "concealed", "sensitive":
+				s.flagged = true
+			}
+		case "columns", "fields", "headers", "cols":
+			s.header = member
+		}
+	}
+	var names []string
+	for _, column := range s.header.Items() {
+		names = append(names, cmp.Or(column.Str(), column.Get("name").Str()))
+	}
+	s.fields = secretColumns(names, banned)
+}
+
+// secretColumns returns a field for each column, or nil if none is secret or banned.
+func secretColumns(names []string, banned func(string) bool) []field {
+	var fields []field
+	for i, name := range names {
+		f := field{name: name, strength: credential.Rate(name), banned: banned != nil && banned(name)}
+		if f.strength == credential.None && !f.banned || strings.Count(name, " ") > 1 || strings.ContainsAny(name, "=:(") {
+			continue
+		}
+		if fields == nil {
+			fields = make([]field, len(names))
+		}
+		fields[i] = f
+	}
+	return fields
+}

@@ -1,0 +1,112 @@
+package secret
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"iter"
+	"strings"
+	"unicode/utf8"
+)
+
+func isHex(c byte) bool   { return c-'0' < 10 || (c|0x20)-'a' < 6 }
+func isAlnum(c byte) bool { return c-'0' < 10 || (c|0x20)-'a' < 26 }
+func isBase64(c byte) bool {
+	return isAlnum(c) || c == '+' || c == '/' || c == '-' || c == '_'
+}
+
+// decodings yields each stretch of the text that may be base64 or hex, decoded from every offset
+// at which it could begin. Decoding the text, not encoding the secrets, keeps the cost apart from their number.
+func decodings(text string) iter.Seq2[span, string] {
+	return func(yield func(span, string) bool) {
+		for run := nextRun(text, 0, shortestHeld*4/3, isBase64); run.end > 0; run = nextRun(text, run.end, shortestHeld*4/3, isBase64) {
+			run.end = unwrap(text, run)
+			if !decodeRun(text, run, yield) {
+				return
+			}
+		}
+	}
+}
+
+func decodeRun(text string, run span, yield func(span, string) bool) bool {
+	for digits := nextRun(text[:run.end], run.start, 2*shortestHeld, isHex); digits.end > 0; digits = nextRun(text[:run.end], digits.end, 2*shortestHeld, isHex) {
+		for offset := range 2 {
+			decoded, _ := hex.DecodeString(text[digits.start+offset : digits.end]) // an odd digit is left over
+			if !yield(digits, string(decoded)) {
+				return false
+			}
+		}
+	}
+	encoded := text[run.start:run.end]
+	if !mixesCases(encoded) {
+		return true
+	}
+	encoded = strings.ReplaceAll(strings.ReplaceAll(encoded, "-", "+"), "_", "/")
+	var buffer []byte
+	for offset := range 4 {
+		buffer, _ = base64.RawStdEncoding.AppendDecode(buffer[:0], []byte(encoded[offset:])) // and so is an odd letter
+		if !yield(run, string(buffer)) {
+			return false
+		}
+	}
+	return true
+}
+
+// nextRun returns the first stretch from i on of at least so many fitting bytes, or the zero span.
+// It tests from the far end of each place where one could be, and so skips most of a text of words.
+func nextRun(text string, i, least int, fits func(byte) bool) span {
+	for i+least <= len(text) {
+		j := i + least
+		for j > i && fits(text[j-1]) {
+			j--
+		}
+		if j > i {
+			i = j
+			continue
+		}
+		for j = i + least; j < len(text) && fits(text[j]); {
+			j++
+		}
+		return span{i, j}
+	}
+	return span{}
+}
+
+// unwrap returns the end of a run that goes on over further lines, as in MIME and PEM.
+func unwrap(text string, run span) int {
+	const shortestLine = 60
+	for run.end-run.start >= shortestLine {
+		next := len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text[run.end:], "\r"), "\n"))
+		if next == run.end || next == len(text) || !isBase64(text[next]) {
+			break
+		}
+		run = nextRun(text, next, 1, isBase64)
+	}
+	return run.end
+}
+
+// mixesCases tells base64 from a path, a UUID or an identifier, which have few capitals.
+func mixesCases(run string) bool {
+	upper, lower := 0, 0
+	for i := range len(run) {
+		if run[i]-'A' < 26 {
+			upper++
+		} else if run[i]-'a' < 26 {
+			lower++
+		}
+	}
+	return lower > 0 && upper >= min(len(run)/8, 6)
+}
+
+// isText reports whether decoded bytes begin like text.
+func isText(decoded string) bool {
+	const sample = 256
+	for i, r := range decoded {
+		if i >= sample {
+			break
+		}
+		if r == utf8.RuneError || r < ' ' && r != '\n' && r != '\r' && r != '\t' {
+			return false
+		}
+	}
+	return decoded != ""
+}
