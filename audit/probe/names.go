@@ -1,0 +1,108 @@
+package probe
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// words splits a name in any casing into lower-case words.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func singular(word string) string {
+	switch {
+	case strings.HasSuffix(word, "ies"):
+		return word[:len(word)-3] + "y"
+	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "xes"), strings.HasSuffix(word, "ches"):
+		return word[:len(word)-2]
+	case strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"):
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+// keyOf is the form in which names are compared, so that projectIds meets project_id.
+func keyOf(words []string) string { return singular(strings.Join(words, "")) }
+
+// nouns returns what a tool's name says it is about, the likeliest first.
+func nouns(tool string) []string {
+	var found []string
+	for _, word := range words(tool) {
+		if word == "by" || word == "for" {
+			break
+		}
+		if !oneOf(word, "get list search find read fetch show lookup describe query retrieve all my detail details info") {
+			found = append(found, singular(word))
+		}
+	}
+	slices.Reverse(found)
+	return found
+}
+
+func oneOf(word, list string) bool {
+	for candidate := range strings.SplitSeq(list, " ") {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+// role is what a parameter's name says it is for.
+type role uint8
+
+const (
+	plain role = iota
+	pageSize
+	pageStart
+	cursor
+	search
+	address
+	host
+	// wait makes the tool take as long as it says, and deadline gives up after as long.
+	wait
+	deadline
+)
+
+func roleOf(name string) role {
+	parts := words(name)
+	key := strings.Join(parts, "")
+	has := func(list string) bool {
+		return slices.ContainsFunc(parts, func(word string) bool { return oneOf(word, list) })
+	}
+	switch {
+	case has("url urls uri uris endpoint webhook href link website"):
+		return address
+	case has("host hosts hostname domain ip"):
+		return host
+	case has("timeout deadline"):
+		return deadline
+	case has("sleep delay wait") || oneOf(key, "duration seconds durationseconds durationms"):
+		return wait
+	case has("cursor") || oneOf(key, "pagetoken nexttoken nextpagetoken continuationtoken startingafter"):
+		return cursor
+	case oneOf(key, "limit pagesize perpage size count top take first max maxresults maxitems maxrows"):
+		return pageSize
+	case oneOf(key, "offset skip page pagenumber start startat startindex"):
+		return pageStart
+	case oneOf(key, "q query search term text keyword keywords searchterm searchtext contains prefix"):
+		return search
+	}
+	return plain
+}
+
+// identifying reports whether a key names a thing without saying of what kind.
+func identifying(key string) bool {
+	return oneOf(key, "id uuid identifier key slug name number code title")
+}

@@ -1,0 +1,66 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// REST is a client for a tool's REST twin.
+type REST struct {
+	client  *http.Client
+	timeout time.Duration
+	large   gate
+}
+
+// Response is a REST answer. Call Release when it has been judged.
+type Response struct {
+	Status int
+	Body   string
+	ticket *ticket
+}
+
+// Release lets the next large body in.
+func (r *Response) Release() { r.ticket.release() }
+
+// NewREST returns a client whose requests each have the given time.
+func NewREST(timeout time.Duration) *REST {
+	return &REST{client: &http.Client{Transport: newTransport(), CheckRedirect: sameOriginOnly}, timeout: timeout, large: newGate()}
+}
+
+// Do makes one request. Of two headers with one name, the later wins.
+func (r *REST) Do(ctx context.Context, method, address string, body []byte, headers ...http.Header) (*Response, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, ErrTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, plainCause(err)
+	}
+	request.Header.Set("Accept", "application/json, */*;q=0.1")
+	for _, header := range headers {
+		setHeaders(request, header)
+	}
+	answer := &Response{ticket: r.large.ticket()}
+	response, err := r.client.Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		answer.Status = response.StatusCode
+		answer.Body, err = readAll(ctx, response.Body, answer.ticket)
+	} else {
+		err = plainCause(err)
+	}
+	if err == nil {
+		return answer, nil
+	}
+	answer.Release()
+	if errors.Is(context.Cause(ctx), ErrTimeout) {
+		return nil, fmt.Errorf("%w within %v", ErrTimeout, r.timeout)
+	}
+	return nil, err
+}
+
+// Close drops the client's idle connections.
+func (r *REST) Close() { r.client.CloseIdleConnections() }
