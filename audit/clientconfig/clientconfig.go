@@ -3,18 +3,14 @@ package clientconfig
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
-	"github.com/lorekeeper/lorekeeper/internal/textfile"
+	"github.com/lorekeeper/lorekeeper/audit/yamltree"
 )
 
 // Server is one entry of a client's file, with its variables filled in. It has a Command or a URL, or else a Problem.
@@ -39,7 +35,7 @@ func Load(path string) ([]Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the client's config: %w", err)
 	}
-	root, err := parse(saved)
+	root, err := yamltree.Parse(saved)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -58,26 +54,6 @@ func Load(path string) ([]Server, error) {
 		servers = append(servers, e.server(name))
 	}
 	return servers, nil
-}
-
-func parse(saved []byte) (*jsontree.Value, error) {
-	text, err := textfile.Decode(saved)
-	if err != nil {
-		return nil, err
-	}
-	// hujson has no limit on nesting, and no config comes near this many brackets.
-	const mostBrackets = 200_000
-	if strings.Count(string(text), "[")+strings.Count(string(text), "{") > mostBrackets {
-		return nil, fmt.Errorf("%w of %d objects and arrays", jsontree.ErrLimit, mostBrackets)
-	}
-	// A last line that is a comment must end.
-	standard, err := hujson.Standardize(append(text, '\n'))
-	if err != nil {
-		// The rest of the message quotes the text, which may be secret.
-		place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
-		return nil, errors.New("invalid JSON at " + place + `; check for a missing comma, quote or bracket, or a \ that is not doubled`)
-	}
-	return jsontree.Parse(string(standard))
 }
 
 // entriesOf gathers the servers from every place where a client keeps them; of namesakes, the last wins.

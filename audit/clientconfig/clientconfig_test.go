@@ -92,8 +92,8 @@ var _ = Describe("Load", func() {
 			Expect(clientconfig.Load(save("c.json", text))).Error().To(MatchError(And(ContainSubstring(want), Not(ContainSubstring("hunter")))))
 		},
 		Entry("with no servers", `{"mcpServers": {}}`, "no servers"),
-		Entry("with a value that is not quoted", "{\n\"a\": hunter}", "invalid JSON at line 2"),
-		Entry("with a Windows path", "{\n\"a\": \"C:\\Users\\hunter\"}", "invalid JSON at line 2"),
+		Entry("with a value that is not quoted", "{\n\"a\": hunter}", "line 2: invalid JSON"),
+		Entry("with a Windows path", "{\n\"a\": \"C:\\Users\\hunter\"}", "line 2: invalid JSON"),
 		Entry("that nests without end", strings.Repeat("[", 1<<20), "past the limit"),
 	)
 })

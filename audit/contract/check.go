@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/yamltree"
@@ -106,7 +105,7 @@ func (s *Select) finish(*yamltree.Node) error {
 	return nil
 }
 
-func (c *Case) finish(node *yamltree.Node) error {
+func (c *Case) finish(node *yamltree.Node) error { //nolint:unparam // finisher fixes the signature.
 	c.Line = node.Line
 	if c.Args == nil {
 		c.Args = jsontree.NewObject()
@@ -120,26 +119,4 @@ func (w *Waiver) finish(node *yamltree.Node) error {
 		return errors.New("a waiver needs a rule, a tool or a pointer, or it would waive everything")
 	}
 	return nil
-}
-
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	}
-	return false, errors.New("takes true or false")
-}
-
-// parseDate also takes the timestamps that YAML libraries write for dates, and keeps their day.
-func parseDate(text string) (time.Time, error) {
-	if end := strings.IndexAny(text, "Tt "); end >= 0 {
-		text = text[:end]
-	}
-	day, err := time.Parse("2006-1-2", text)
-	if err != nil || day.IsZero() {
-		return time.Time{}, errors.New("takes a date as year-month-day, such as 2027-06-30")
-	}
-	return day, nil
 }

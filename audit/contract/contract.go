@@ -1,9 +1,9 @@
 // Package contract reads the contract file: what a team promises about its server, and how to start it.
 //
 // The types here are the file's definition. Their tags drive both the decoder and the JSON Schema:
-// key is the name in the file, with the options required, blank (empty text is allowed),
-// vars (${variables} are expanded) and object (a JSON object only); enum lists the allowed
-// values; doc is the description that editors show.
+// key is the name in the file, with the options required, verbatim (text may be empty and keeps its
+// spaces), glob, vars (${variables} are expanded) and object (a JSON object only); enum lists the
+// allowed values; doc is the description that editors show.
 package contract
 
 import (
@@ -24,7 +24,7 @@ type Contract struct {
 	REST     REST                        `key:"rest" doc:"The REST twin that tools are compared with."`
 	Forbid   Forbid                      `key:"forbid" doc:"Names that must never appear."`
 	Clients  []string                    `key:"clients" enum:"anthropic,openai,gemini,bedrock,vscode,cursor" doc:"What these clients refuse becomes an error."`
-	Call     []string                    `key:"call" doc:"Globs of tools that may get generated calls although they are not marked read-only."`
+	Call     []string                    `key:"call,glob" doc:"Globs of tools that may get generated calls although they are not marked read-only."`
 	Snapshot string                      `key:"snapshot" doc:"The snapshot file that every audit compares with."`
 	Setup    []Step                      `key:"setup" doc:"Requests that are made in order, before any case."`
 	Tools    map[string]Tool             `key:"tools" doc:"Routes and cases, by tool name. Each tool named here must exist."`
@@ -46,9 +46,9 @@ type Contract struct {
 type Server struct {
 	Command string            `key:"command,vars" doc:"The command that starts the server. --server replaces it and keeps args."`
 	URL     string            `key:"url,vars" doc:"The address of a Streamable HTTP or SSE server. With command: start it, wait, then connect."`
-	Args    []string          `key:"args,vars,blank" doc:"Arguments that are added to the command."`
-	Env     map[string]string `key:"env,vars,blank" doc:"Variables that are added to the server's environment."`
-	Headers map[string]string `key:"headers,vars,blank" doc:"Headers for every request to url."`
+	Args    []string          `key:"args,vars,verbatim" doc:"Arguments that are added to the command."`
+	Env     map[string]string `key:"env,vars,verbatim" doc:"Variables that are added to the server's environment."`
+	Headers map[string]string `key:"headers,vars,verbatim" doc:"Headers for every request to url."`
 }
 
 // REST says how to start or reach the REST twin.
@@ -56,14 +56,14 @@ type REST struct {
 	URL     string            `key:"url,vars" doc:"The base address of the REST API."`
 	OpenAPI string            `key:"openapi,vars" doc:"Its OpenAPI document: a URL, a path on url, or ./a/file."`
 	Command string            `key:"command,vars" doc:"The command that starts it, when it is a process of its own."`
-	Env     map[string]string `key:"env,vars,blank" doc:"Variables that are added to that command's environment."`
-	Headers map[string]string `key:"headers,vars,blank" doc:"Headers for every REST request."`
+	Env     map[string]string `key:"env,vars,verbatim" doc:"Variables that are added to that command's environment."`
+	Headers map[string]string `key:"headers,vars,verbatim" doc:"Headers for every REST request."`
 }
 
 // Forbid lists banned names, as globs in which letter case and separators are ignored.
 type Forbid struct {
-	Params []string `key:"params" doc:"Globs of parameter names, at any depth. Letter case and separators are ignored."`
-	Fields []string `key:"fields" doc:"Globs of field names in results, whatever their value."`
+	Params []string `key:"params,glob" doc:"Globs of parameter names, at any depth. Letter case and separators are ignored."`
+	Fields []string `key:"fields,glob" doc:"Globs of field names in results, whatever their value."`
 }
 
 // Step is one setup request: either REST or Tool is set.
@@ -73,8 +73,8 @@ type Step struct {
 	Args     *jsontree.Value   `key:"args,vars,object" doc:"The tool's arguments."`
 	Body     *jsontree.Value   `key:"body,vars" doc:"The request's JSON body."`
 	BodyFile string            `key:"body_file,vars" doc:"A file that holds the request's body."`
-	Form     map[string]string `key:"form,vars,blank" doc:"The request's body, as form fields."`
-	Headers  map[string]string `key:"headers,vars,blank" doc:"Headers for this request."`
+	Form     map[string]string `key:"form,vars,verbatim" doc:"The request's body, as form fields."`
+	Headers  map[string]string `key:"headers,vars,verbatim" doc:"Headers for this request."`
 	Save     map[string]Path   `key:"save" doc:"Variables to set, each from a JSONPath into the answer."`
 	Line     int
 }
@@ -118,10 +118,10 @@ type Expectation struct {
 // Profile is another way to start the server.
 type Profile struct {
 	// Args is nil when the profile keeps the server's, and empty when it wants none.
-	Args    []string          `key:"args,vars,blank" doc:"Arguments in place of server.args."`
-	Env     map[string]string `key:"env,vars,blank" doc:"Variables that are added to server.env."`
-	Exposes []string          `key:"exposes" doc:"Each glob must match a listed tool, and each listed tool a glob."`
-	Hides   []string          `key:"hides" doc:"Globs of tools that must be unlisted, and refused like a name that does not exist."`
+	Args    []string          `key:"args,vars,verbatim" doc:"Arguments in place of server.args."`
+	Env     map[string]string `key:"env,vars,verbatim" doc:"Variables that are added to server.env."`
+	Exposes []string          `key:"exposes,glob" doc:"Each glob must match a listed tool, and each listed tool a glob."`
+	Hides   []string          `key:"hides,glob" doc:"Globs of tools that must be unlisted, and refused like a name that does not exist."`
 }
 
 // Proxy is a tool that passes calls on to others.
@@ -134,7 +134,7 @@ type Proxy struct {
 type Waiver struct {
 	Rule    string `key:"rule" doc:"A glob of rule ids, such as param/*."`
 	Tool    string `key:"tool" doc:"A glob of tool names."`
-	Pointer string `key:"pointer,blank" doc:"A glob of JSON Pointers."`
+	Pointer string `key:"pointer,verbatim" doc:"A glob of JSON Pointers."`
 	Reason  string `key:"reason,required" doc:"Why the finding is accepted."`
 	// Until is the start, in UTC, of the last day on which the waiver holds; zero for no end.
 	Until time.Time `key:"until" doc:"The last day on which the waiver holds, such as 2027-06-30."`

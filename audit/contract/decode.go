@@ -152,10 +152,10 @@ func (d *decoder) structure(node *yamltree.Node, into reflect.Value, f *field) {
 			d.problems.add(node.Line, "%s needs the key %q", f.key, fields[i].key)
 		}
 	}
-	if step, ok := into.Addr().Interface().(*Step); ok {
+	if step, ok := reflect.TypeAssert[*Step](into.Addr()); ok {
 		d.noteSaves(node, step, usesBefore)
 	}
-	if whole, ok := into.Addr().Interface().(finisher); ok && sound {
+	if whole, ok := reflect.TypeAssert[finisher](into.Addr()); ok && sound {
 		if err := whole.finish(node); err != nil {
 			d.problems.add(node.Line, "%v", err)
 		}
@@ -169,66 +169,4 @@ func (d *decoder) unknownKey(node *yamltree.Node, fields []field) {
 	}
 	d.problems.add(node.Line, "unknown key %s; did you mean %q? (known here: %s)",
 		quoteName(node.Key), nearest(node.Key, keys), strings.Join(keys, ", "))
-}
-
-// text takes any scalar as it was typed, so that 8080, true and 1.10 need no quotes.
-func (d *decoder) text(node *yamltree.Node, f *field) (string, bool) {
-	switch {
-	case node.Kind >= jsontree.Array:
-		d.problems.add(node.Line, "%s takes a single value, not %s", f.key, describe(node.Kind))
-	case node.Kind == jsontree.Null && f.blank:
-		d.problems.add(node.Line, `%s has no value; write "" for an empty one`, f.key)
-	case node.Kind == jsontree.Null, !f.blank && strings.TrimSpace(node.Text) == "":
-		d.problems.add(node.Line, "%s has no value", f.key)
-	case len(f.enum) > 0 && !slices.Contains(f.enum, node.Text):
-		d.problems.add(node.Line, "%s must be one of %s, not %s", f.key, strings.Join(f.enum, ", "), quoteName(node.Text))
-	default:
-		d.noteUses(node, f)
-		return node.Text, true
-	}
-	return "", false
-}
-
-func parseText[T any](d *decoder, node *yamltree.Node, f *field, parse func(string) (T, error)) (parsed T) {
-	if text, ok := d.text(node, f); ok {
-		var err error
-		if parsed, err = parse(text); err != nil {
-			d.problems.add(node.Line, "%s %v", f.key, err)
-		}
-	}
-	return parsed
-}
-
-func (d *decoder) json(node *yamltree.Node, f *field) *jsontree.Value {
-	if f.object && !d.holds(node, jsontree.Object, f) {
-		return nil
-	}
-	d.noteUses(node, f)
-	return node.Value()
-}
-
-func (d *decoder) expectations(node *yamltree.Node, f *field) []Expectation {
-	if !d.holds(node, jsontree.Object, f) {
-		return nil
-	}
-	expectations := make([]Expectation, len(node.Kids))
-	for i := range node.Kids {
-		kid := &node.Kids[i]
-		expectations[i] = Expectation{d.path(kid.Line, kid.Key), d.json(kid, f)}
-	}
-	return expectations
-}
-
-// path parses each JSONPath once, however many cases repeat it.
-func (d *decoder) path(line int, text string) Path {
-	path, known := d.paths[text]
-	if !known {
-		var err error
-		if path, err = ParsePath(text); err != nil {
-			d.problems.add(line, "%v", err)
-			return Path{}
-		}
-		d.paths[text] = path
-	}
-	return path
 }

@@ -8,10 +8,10 @@ import (
 
 // field is one key of the file, as a struct tag declares it.
 type field struct {
-	key, doc                      string
-	enum                          []string
-	required, blank, vars, object bool
-	index                         int
+	key, doc                               string
+	enum                                   []string
+	required, verbatim, glob, vars, object bool
+	index                                  int
 }
 
 func fieldsOf(structure reflect.Type) []field {
@@ -26,7 +26,7 @@ func fieldsOf(structure reflect.Type) []field {
 		fields = append(fields, field{
 			key: words[0], doc: tag.Get("doc"), index: i,
 			enum:     strings.FieldsFunc(tag.Get("enum"), func(r rune) bool { return r == ',' }),
-			required: has("required"), blank: has("blank"), vars: has("vars"), object: has("object"),
+			required: has("required"), verbatim: has("verbatim"), glob: has("glob"), vars: has("vars"), object: has("object"),
 		})
 	}
 	return fields

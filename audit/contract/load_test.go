@@ -104,6 +104,11 @@ var _ = Describe("Load", func() {
 		Expect(c.FailOn).To(Equal(finding.Warning))
 	})
 
+	It("drops a pasted space from a name, and keeps one in an argument", func() {
+		c := mustLoad("version: 1\nforbid: {params: [a,\u00a0b]}\nserver: {args: [' c']}")
+		Expect(append(c.Forbid.Params, c.Server.Args...)).To(Equal([]string{"a", "b", " c"}))
+	})
+
 	It("shares settings through anchors under an x- key", func() {
 		c := mustLoad("version: 1\nx-list: &list {ignore: [$.ms]}\ntools:\n  a: {<<: *list, route: GET /a}\n")
 		Expect(c.Tools["a"].Ignore).To(ConsistOf(HaveField("String()", "$.ms")))
@@ -159,6 +164,8 @@ var _ = Describe("Load", func() {
 		Entry(nil, "tools: {a: {skip: ''}}", "skip has no value"),
 		Entry(nil, "tools: {a: {rename: {b: d, c: d}}}", "two arguments"),
 		Entry(nil, "tools: {a: {select: {both: $.a, mcp: $.b}}}", "select takes both, or"),
+		Entry(nil, "forbid: {params: ['db, ctx']}", "is one glob"),
+		Entry(nil, "forbid: {fields: ['^db_.*']}", "is one glob"),
 		Entry(nil, "snapshot:", "snapshot has no value"),
 		Entry(nil, "clients: [claude]", "must be one of anthropic"),
 		Entry(nil, "severity: {a: off}", "must be one of error, warning, note"),

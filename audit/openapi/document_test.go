@@ -104,7 +104,7 @@ var _ = DescribeTable("Find",
 		if want == "" {
 			Expect(o).To(BeNil())
 		} else {
-			Expect(send(o, args, nil)).To(Equal(want))
+			Expect(send(o, args)).To(Equal(want))
 		}
 	},
 	Entry("as declared", "/things/{id}", `{"id": 1}`, "GET /things/1"),

@@ -113,7 +113,7 @@ func withoutPrefix(tools []string, length int) []candidate {
 		}
 		prefix, rest := all[:length], all[length:]
 		reads := slices.ContainsFunc(rest, isReadVerb)
-		if !reads && slices.ContainsFunc(prefix, isReadVerb) && !slices.ContainsFunc(rest, changesMeaning) || slices.ContainsFunc(prefix, changesMeaning) {
+		if !reads && slices.ContainsFunc(prefix, isReadVerb) || slices.ContainsFunc(prefix, changesMeaning) {
 			continue
 		}
 		prefixes = append(prefixes, strings.Join(prefix, ""))

@@ -55,6 +55,7 @@ var _ = Describe("Pair", func() {
 		Entry("without several prefixes", "a_get_x a_get_y b_list_z b_list_w", "/x [] /z []", "/x getX", "/z listZ"),
 		Entry("not without a prefix that one tool has", "old_get_a ping", "[] []", "/a getA"),
 		Entry("not without a verb", "delete_user delete_order", "[] []", "/user user", "/order order"),
+		Entry("not without the only verb", "get_export get_import", "[] []", "/export export"),
 		Entry("with no leave to call where the prefix may be a verb", "wipe_cache wipe_logs", "~/cache []", "/cache cache"),
 		Entry("not with another tool's operation", "get_a admin_get_a admin_get_b", "/a [] []", "/a getA"),
 		Entry("not for one of two prefixes", "x_get_a x_get_b y_get_a y_get_c", "[GET /a] [] [GET /a] []", "/a getA"),

@@ -38,12 +38,12 @@ func describe(request openapi.Request) string {
 	return strings.TrimSpace(strings.Join(append(words, string(request.Body)), " "))
 }
 
-func send(o *openapi.Operation, args string, rename map[string]string) (string, error) {
+func send(o *openapi.Operation, args string) (string, error) {
 	var names []string
 	for name := range jsontree.MustParse(args).Members() {
 		names = append(names, name)
 	}
-	request, err := o.Bind(names, rename).Request(jsontree.MustParse(args))
+	request, err := o.Bind(names, nil).Request(jsontree.MustParse(args))
 	return describe(request), err
 }
 
@@ -55,7 +55,7 @@ var _ = Describe("Request", func() {
 			if strings.Contains(keys, "path") {
 				route += "/{p}"
 			}
-			Expect(send(operation(route, "parameters: [{name: p, "+keys+"}]"), `{"p": `+value+`}`, nil)).To(Equal("GET /t" + want))
+			Expect(send(operation(route, "parameters: [{name: p, "+keys+"}]"), `{"p": `+value+`}`)).To(Equal("GET /t" + want))
 		},
 		func(keys, value, _ string) string { return keys + " " + value },
 		Entry(nil, "in: query", `"a+b &é"`, "?p=a%2Bb%20%26%C3%A9"),
@@ -88,7 +88,7 @@ var _ = Describe("Request", func() {
 	const form = " Content-Type: application/x-www-form-urlencoded "
 	DescribeTable("places arguments",
 		func(route, keys, args, want string) {
-			Expect(send(operation(route, keys), args, nil)).To(Equal(want))
+			Expect(send(operation(route, keys), args)).To(Equal(want))
 		},
 		Entry("in the query of a bare GET, in order", "GET /é/{id}?v=2", "", `{"z": 1, "id": 7, "a": 2}`, "GET /%C3%A9/7?v=2&a=2&z=1"),
 		Entry("in the body of a bare POST", "POST /t/{id}", "", `{"id": 7, "a": null, "n": 1e3}`, `POST /t/7 {"a":null,"n":1e3}`),
@@ -105,7 +105,7 @@ var _ = Describe("Request", func() {
 	DescribeTable("refuses what REST would not receive as given",
 		func(args, want string) {
 			o := operation("GET /t/{id}", "parameters: [{name: h, in: header}, {name: c, in: cookie}]")
-			Expect(send(o, args, nil)).Error().To(MatchError(ContainSubstring(want)))
+			Expect(send(o, args)).Error().To(MatchError(ContainSubstring(want)))
 		},
 		func(args, _ string) string { return args },
 		Entry(nil, `{}`, `"id"`), Entry(nil, `{"id": null}`, `"id"`), Entry(nil, `{"id": ""}`, `"id"`),

@@ -19,13 +19,17 @@ func explain(text string, failure error) *Error {
 	if len(text) <= 1<<20 {
 		line, source = firstBadLine(text, failure)
 	}
-	switch {
+	switch hasOddSpace := strings.Contains(text, ":\u00a0") || strings.Contains(text, "\n\u00a0"); {
 	case strings.HasPrefix(cause, "unknown anchor"), strings.Contains(cause, "alphabetic or numeric"):
 		cause = "a value that starts with * or & names an anchor, and there is no such one; put quotes around the value"
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "Unicode character") && !strings.Contains(cause, "escape"):
 		cause = notUTF8
 	case strings.Contains(cause, "control characters"):
 		cause += "; save the file as UTF-8"
+	case strings.HasPrefix(source, "```"):
+		cause = "this is a Markdown code fence; remove it"
+	case hasOddSpace:
+		cause += "; the file has a no-break space, as text copied from a web page may; type a plain space in its place"
 	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
 		cause = "YAML is indented with spaces, and this line has a tab"
 	case strings.Contains(cause, "expected ','") && strings.Contains(source, "$"):

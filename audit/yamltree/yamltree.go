@@ -1,4 +1,5 @@
-// Package yamltree reads YAML or JSON, as people save it, into a JSON tree.
+// Package yamltree reads YAML or JSON, as people save it, into a JSON tree. JSON may have comments
+// and trailing commas.
 //
 // Scalars follow the core schema of YAML 1.2, so dates, yes and no are strings. Numbers stay exact,
 // and one with a leading zero, such as a postal code, is a string. Every key is a string.
@@ -41,51 +42,48 @@ type Node struct {
 
 // Parse reads one document. An empty one is null.
 func Parse(saved []byte) (*jsontree.Value, error) {
-	text, err := textfile.Decode(saved)
+	text, value, err := read(saved)
+	if value != nil || err != nil {
+		return value, err
+	}
+	node, err := yamlNodes(text)
 	if err != nil {
 		return nil, err
 	}
-	value, node, err := read(string(text))
-	if node != nil {
-		return node.Value(), nil
-	}
-	return value, err
+	return node.Value(), nil
 }
 
 // ParseNodes is Parse for callers that report on single values and need their lines.
 func ParseNodes(saved []byte) (*Node, error) {
-	text, err := textfile.Decode(saved)
-	if err != nil {
-		return nil, err
-	}
-	value, node, err := read(string(text))
-	if value != nil {
-		return jsonNodes(text)
-	}
-	return node, err
-}
-
-// read returns a value for JSON and a node for YAML. JSON goes first: it is far quicker, and
-// YAML parsers refuse some of it, such as the escaped surrogate pairs that Python writes.
-func read(text string) (*jsontree.Value, *Node, error) {
-	value, jsonErr := jsontree.Parse(text)
-	syntax, isSyntax := errors.AsType[*jsontree.SyntaxError](jsonErr)
-	if !isSyntax {
-		return value, nil, jsonErr
-	}
-	node, err := yamlNodes(text)
+	text, value, err := read(saved)
 	switch {
-	case err == nil || !startsLikeJSON(text):
-		return nil, node, err
-	case syntax.Truncated:
-		return nil, nil, &Error{syntax.Line, "the JSON ends early"}
+	case err != nil:
+		return nil, err
+	case value != nil:
+		return jsonNodes([]byte(text))
 	}
-	return nil, nil, &Error{syntax.Line, fmt.Sprintf("invalid JSON at column %d", syntax.Column)}
+	return yamlNodes(text)
 }
 
-func startsLikeJSON(text string) bool {
-	inside, opened := strings.CutPrefix(strings.TrimSpace(text), "{")
-	return opened && strings.HasPrefix(strings.TrimSpace(inside), `"`)
+// read returns a file's text, and its value if it is JSON. JSON is not left to the YAML parser, which
+// is far slower, refuses the surrogate pairs that Python writes, and takes a // comment for a value.
+func read(saved []byte) (string, *jsontree.Value, error) {
+	decoded, err := textfile.Decode(saved)
+	if err != nil {
+		return "", nil, err
+	}
+	text := string(decoded)
+	value, err := jsontree.Parse(text)
+	switch {
+	case err == nil || errors.Is(err, jsontree.ErrLimit):
+		return text, value, err
+	case !startsLikeJSON(text):
+		return text, nil, nil
+	}
+	if text, err = withoutComments(text); err == nil {
+		value, err = jsontree.Parse(text)
+	}
+	return text, value, err
 }
 
 // Get returns a mapping's member, or nil.

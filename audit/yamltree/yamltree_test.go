@@ -51,6 +51,7 @@ var _ = DescribeTable("a document is read",
 	Entry("in UTF-16 JSON", utf16(`{"a": "é"}`), `{"a":"é"}`),
 	Entry("in JSON that YAML parsers refuse", "{\n\t\"a\": \"\\ud83d\\ude00\"}", `{"a":"😀"}`),
 	Entry("in JSON with a trailing comma", `{"a": [1,],}`, `{"a":[1]}`),
+	Entry("in JSON with comments", "// top\n{\"a\": [ // why\n\"//b\"]} // end", `{"a":["//b"]}`),
 	Entry("between document markers", "---\na: 1\n---\n", `{"a":1}`),
 	Entry("as null when empty", "# nothing\n", `null`),
 )
@@ -61,6 +62,9 @@ var _ = DescribeTable("a broken document is refused with its line and none of it
 		Expect(err).To(MatchError(And(MatchRegexp(want), Not(ContainSubstring("hunter")))))
 	},
 	Entry("bad indentation far from its block", "a:\n  b: 1\n  c:\n    d: 1\n   e: hunter\nf: 1\n", "^line 5: .*indentation"),
+	Entry("a code fence", "```yaml\na: hunter\n```\n", "^line 1: .*code fence"),
+	Entry("a no-break space", "a:\u00a0hunter\nb: 1\n", "no-break space"),
+	Entry("commented JSON that nests without end", "// x\n"+strings.Repeat("[", 1<<20), "only up to"),
 	Entry("a tab", "a:\n\tb: hunter\n", "^line 2: .*tab"),
 	Entry("an unquoted star", "a: 1\nb: *hunter\nc: 1\n", "^line 2: .*quotes"),
 	Entry("an unquoted variable in braces", "a: 1\nb: {id: ${hunter}}\nc: 1\n", "^line 2: .*quotes"),
