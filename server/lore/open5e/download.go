@@ -23,8 +23,8 @@ const (
 	fileTimeout    = 2 * time.Minute
 )
 
-// SRDFiles lists the files of the two SRDs that [Read] uses, as paths in the repository.
-func SRDFiles() []string {
+// srdFiles lists the files of the two SRDs that [Read] uses, as paths in the repository.
+func srdFiles() []string {
 	const both = `AbilityDescription AlignmentDescription Armor Background BackgroundBenefit CharacterClass ClassFeature
 		ClassFeatureItem ConditionDescription Creature CreatureAction CreatureTrait CreatureTypeDescription
 		DamageTypeDescription Document Feat FeatBenefit Item MagicItem Rule RuleSet SkillDescription Species SpeciesTrait
@@ -54,7 +54,7 @@ func Download(ctx context.Context, baseURL string, progress func(done, total int
 	}
 	defer os.RemoveAll(folder)
 
-	files := SRDFiles()
+	files := srdFiles()
 	var mu sync.Mutex
 	done := 0
 	group, downloading := errgroup.WithContext(ctx)

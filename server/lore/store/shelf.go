@@ -1,10 +1,11 @@
 package store
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
 )

@@ -1,0 +1,120 @@
+package lore_test
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// BenchmarkServer measures the built program over stdio, with every book beside the checkout imported.
+func BenchmarkServer(b *testing.B) {
+	if _, err := os.Stat(fullBooks); err != nil {
+		b.Skip("the Open5e data is not beside the checkout")
+	}
+	folder := b.TempDir()
+	program := filepath.Join(folder, "lorekeeper.exe")
+	b.Setenv("LOREKEEPER_DATA_DIR", folder)
+	for _, command := range [][]string{{"go", "build", "-o", program, "../../cmd/lorekeeper"}, {program, "import", fullBooks}} {
+		if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+			b.Fatalf("%v: %v\n%s", command, err, output)
+		}
+	}
+	lookups := []struct{ tool, name string }{
+		{"spell", "Fireball"}, {"creature", "Adult Red Dragon"}, {"equipment", "Longsword"},
+		{"character_option", "Wizard"}, {"rule", "Grappled"},
+	}
+	for _, lookup := range lookups {
+		b.Run("FirstAnswer/"+lookup.tool, func(b *testing.B) {
+			var waited time.Duration
+			for b.Loop() {
+				started := time.Now()
+				s := startServer(b, program)
+				s.lookup(lookup.tool, "name", lookup.name)
+				waited += time.Since(started)
+				s.stop()
+			}
+			b.ReportMetric(float64(waited.Nanoseconds())/float64(b.N), "ns/op")
+		})
+		b.Run("ByName/"+lookup.tool, func(b *testing.B) {
+			s := startServer(b, program)
+			defer s.stop()
+			s.lookup(lookup.tool, "name", lookup.name)
+			for b.Loop() {
+				s.lookup(lookup.tool, "name", lookup.name)
+			}
+		})
+	}
+	// Every index is loaded here, so the peak is the server's worst.
+	b.Run("NameAndSearchOfEveryKind", func(b *testing.B) {
+		s := startServer(b, program)
+		defer s.stop()
+		s.ask("tools/list", "{}")
+		for b.Loop() {
+			for _, lookup := range lookups {
+				s.lookup(lookup.tool, "name", lookup.name)
+				s.lookup(lookup.tool, "search", lookup.name)
+			}
+		}
+		s.reportPeakMemory()
+	})
+}
+
+type stdioServer struct {
+	b       *testing.B
+	process *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
+}
+
+func startServer(b *testing.B, program string) stdioServer {
+	process := exec.Command(program)
+	in, errIn := process.StdinPipe()
+	out, errOut := process.StdoutPipe()
+	if errIn != nil || errOut != nil || process.Start() != nil {
+		b.Fatal("cannot start ", program)
+	}
+	s := stdioServer{b, process, in, bufio.NewReaderSize(out, 1<<20)}
+	s.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"benchmark","version":"1"}}`)
+	fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return s
+}
+
+func (s stdioServer) ask(method, params string) []byte {
+	fmt.Fprintf(s.in, `{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`+"\n", method, params)
+	answer, err := s.out.ReadSlice('\n')
+	if err != nil {
+		s.b.Fatal(err)
+	}
+	return answer
+}
+
+func (s stdioServer) lookup(kind, argument, value string) {
+	answer := s.ask("tools/call", fmt.Sprintf(`{"name":"lookup_%s","arguments":{%q:%q}}`, kind, argument, value))
+	if !bytes.Contains(answer, []byte(`"results":[{"name":"`+value+`"`)) {
+		s.b.Fatalf("wrong answer: %.300s", answer)
+	}
+}
+
+// reportPeakMemory works on Linux, and reports nothing elsewhere.
+func (s stdioServer) reportPeakMemory() {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+		kilobytes, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+		s.b.ReportMetric(kilobytes/1024, "MB-resident")
+	}
+}
+
+func (s stdioServer) stop() {
+	s.in.Close()
+	if err := s.process.Wait(); err != nil {
+		s.b.Fatal(err)
+	}
+}

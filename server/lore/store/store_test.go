@@ -1,0 +1,157 @@
+package store
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lorekeeper/lorekeeper/server/lore/compendium"
+)
+
+// booksOf makes rules from lines such as "new|Name|text", or "new|Name|text|Parent" for an excerpt.
+func booksOf(lines ...string) compendium.Books {
+	books := compendium.Books{Documents: []compendium.Document{{Key: "new"}, {Key: "old"}}}
+	for _, line := range lines {
+		parts := strings.Split(line+"||", "|")
+		books.Rules = append(books.Rules, compendium.Rule{
+			Heading:     compendium.Heading{Document: parts[0], Name: parts[1]},
+			RuleDetails: &compendium.RuleDetails{Type: compendium.TypeRule, Description: parts[2], PartOf: parts[3]},
+		})
+	}
+	return books
+}
+
+func libraryOf(dataDir string, starter compendium.Books) *Library {
+	library := NewLibrary(dataDir, func() (compendium.Books, error) { return starter, nil })
+	DeferCleanup(library.Close)
+	return library
+}
+
+func namesIn(library *Library, q compendium.Query) (string, error) {
+	q.Limit, q.InFull = 100, 100
+	matches, err := library.Rules().Find(q)
+	var names []string
+	for _, rule := range matches.Entries {
+		names = append(names, rule.Name+"@"+rule.Document)
+	}
+	return strings.Join(names, "; "), err
+}
+
+var _ = Describe("finding", func() {
+	var library *Library
+	BeforeEach(func() {
+		library = libraryOf(GinkgoT().TempDir(), booksOf(
+			"old|Light|A glow.", "old|Daylight|A great glow of sunshine.", "new|Lightning|A bolt that burns.",
+			"new|Bright Light|No shadows.", "old|Magic Eye|It watches wolves.", "old|Dice Set|Six of them.",
+			"old|Hammer, war|It hits.", "new|Wolf|It hunts in a pack.", "old|Wolf|It hunts, hunts and hunts.",
+			"new|Light Sleep|Dozing.|Resting", "new|Hunting|How to find game.",
+		))
+	})
+
+	DescribeTable("by name", func(name, names string) { Expect(namesIn(library, compendium.Query{Name: name})).To(Equal(names)) },
+		Entry("exact, prefix, start of a word, inside one", "LIGHT", "Light@old; Lightning@new; Bright Light@new; Daylight@old"),
+		Entry("newest edition first", "wolf", "Wolf@new; Wolf@old"),
+		Entry("whatever the spacing", "day light", "Daylight@old"),
+		Entry("not across words", "ice", "Dice Set@old"),
+		Entry("uninverted", "war hammer", "Hammer, war@old"),
+		Entry("in any order and number", "sets of dice", "Dice Set@old"),
+		Entry("without the inventor", "Rary’s Magic Eye", "Magic Eye@old"),
+		Entry("not without just anyone", "Bob's Magic Eye", ""),
+		Entry("an excerpt when nothing else fits", "sleep", "Light Sleep@new"),
+		Entry("nothing for punctuation", "?", ""),
+	)
+
+	DescribeTable("by search", func(text, names string) { Expect(namesIn(library, compendium.Query{Search: text})).To(Equal(names)) },
+		Entry("the name first, then editions together", "hunting", "Hunting@new; Wolf@new; Wolf@old"),
+		Entry("all of the words if some entry has them", "what glows in the sunshine", "Daylight@old"),
+		Entry("else any of them", "burning pixies", "Lightning@new"),
+		Entry("not in excerpts", "dozing", ""),
+	)
+
+	DescribeTable("suggestions", func(name string, similar ...string) {
+		Expect(library.Rules().Find(compendium.Query{Name: name})).To(HaveField("Similar", HaveExactElements(similar)))
+	},
+		Entry("after a swap, each name once", "wlof", "Wolf"),
+		Entry("whole names before words of names", "ligt", "Light", "Bright Light", "Light Sleep"),
+		Entry("none for a stranger", "beholder"),
+	)
+})
+
+var _ = Describe("the file", func() {
+	var dataDir, file string
+	var library *Library
+	everything := compendium.Query{Search: "text"}
+
+	BeforeEach(func() {
+		dataDir = filepath.Join(GinkgoT().TempDir(), "data")
+		file = filepath.Join(dataDir, FileName)
+		library = libraryOf(dataDir, booksOf("new|Starter|text"))
+	})
+	saved := func() []byte {
+		Expect(Save(dataDir, booksOf("new|First|text", "old|Second|text"))).To(Succeed())
+		data, err := os.ReadFile(file)
+		Expect(err).NotTo(HaveOccurred())
+		return data
+	}
+
+	It("replaces the starter, and itself, under a running server", func() {
+		Expect(namesIn(library, everything)).To(Equal("Starter@new"))
+		Expect(dataDir).NotTo(BeAnExistingFile())
+		saved()
+		Expect(namesIn(library, everything)).To(Equal("First@new; Second@old"))
+		Expect(Save(dataDir, booksOf("new|Third|text"))).To(Succeed())
+		Expect(namesIn(library, everything)).To(Equal("Third@new"))
+		Expect(os.ReadDir(dataDir)).To(HaveLen(1))
+	})
+
+	It("is the same for the same books", func() {
+		first := saved()
+		Expect(saved()).To(Equal(first))
+	})
+
+	It("is neither read nor replaced if a newer version wrote it", func() {
+		data := saved()
+		binary.LittleEndian.PutUint32(data[len(magic):], formatVersion+1)
+		Expect(os.WriteFile(file, data, 0o600)).To(Succeed())
+		Expect(namesIn(library, everything)).Error().To(MatchError(ContainSubstring("upgrade lorekeeper")))
+		Expect(Save(dataDir, booksOf())).To(MatchError(ContainSubstring("a newer lorekeeper wrote it")))
+		Expect(os.ReadFile(file)).To(Equal(data))
+	})
+
+	DescribeTable("is reported when cut short, and an import mends it", func(keep func(size int) int) {
+		data := saved()
+		Expect(os.WriteFile(file, data[:keep(len(data))], 0o600)).To(Succeed())
+		Expect(namesIn(library, everything)).Error().To(MatchError(And(ContainSubstring("damaged"), Not(ContainSubstring(dataDir)))))
+		saved()
+		Expect(namesIn(library, everything)).To(Equal("First@new; Second@old"))
+	},
+		Entry("to nothing", func(int) int { return 0 }),
+		Entry("in the header", func(int) int { return len(magic) + 2 }),
+		Entry("by a byte", func(size int) int { return size - 1 }),
+	)
+
+	It("never gives a wrong answer after a byte has changed", func() {
+		data := saved()
+		question := compendium.Query{Search: "text", Limit: 9, InFull: 9}
+		right, err := library.Rules().Find(question)
+		Expect(err).NotTo(HaveOccurred())
+		random, noticed := rand.New(rand.NewPCG(1, 2)), 0
+		for range 150 {
+			changed := []byte(string(data))
+			changed[random.IntN(len(changed))] ^= byte(1 + random.IntN(255))
+			damagedDir := GinkgoT().TempDir()
+			Expect(os.WriteFile(filepath.Join(damagedDir, FileName), changed, 0o600)).To(Succeed())
+			if answer, err := libraryOf(damagedDir, booksOf()).Rules().Find(question); err != nil {
+				noticed++
+			} else {
+				Expect(answer).To(Equal(right))
+			}
+		}
+		Expect(noticed).To(BeNumerically(">", 30))
+	})
+})
