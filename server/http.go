@@ -40,7 +40,11 @@ func (s *Server) Listen(address string) (*net.TCPListener, error) {
 func (s *Server) Serve(ctx context.Context, listener *net.TCPListener) error {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.surface.REST(s.info()))
-	mux.Handle("/mcp", s.mcpHandler())
+	mux.Handle("POST /mcp", s.mcpHandler())
+	mux.HandleFunc("/mcp", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Allow", http.MethodPost)
+		route.WriteError(w, http.StatusMethodNotAllowed, "POST MCP messages here: there is no event stream and no session")
+	})
 	onLoopback := listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	unused := newUnusedConns()
 	httpServer := &http.Server{
@@ -74,7 +78,6 @@ func (s *Server) Serve(ctx context.Context, listener *net.TCPListener) error {
 func (s *Server) mcpHandler() http.Handler {
 	return mcpserver.NewStreamableHTTPServer(s.mcp,
 		mcpserver.WithStateLess(true),
-		mcpserver.WithDisableStreaming(true),
 		mcpserver.WithMaxRequestBodyBytes(maxMessageBytes),
 		mcpserver.WithDisableLocalhostProtection(true), // the gate checks Host, for every route
 		mcpserver.WithStreamableHTTPLogger(s.config.Log),

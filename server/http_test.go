@@ -118,6 +118,11 @@ var _ = Describe("HTTP", func() {
 		Entry(nil, "8080", "give HOST:PORT"),
 	)
 
+	It("offers no event stream", func() {
+		start(Config{})
+		Expect(send("/mcp", "", "Accept", "text/event-stream").Code).To(Equal(http.StatusMethodNotAllowed))
+	})
+
 	It("refuses a message that is too large", func() {
 		start(Config{})
 		Expect(send("/mcp", strings.Repeat(" ", maxMessageBytes)+ping).Code).To(Equal(http.StatusRequestEntityTooLarge))

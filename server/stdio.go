@@ -25,7 +25,13 @@ const maxInFlight = 64
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	session := &stdioSession{mcp: s.mcp, out: out, fail: fail, notifications: make(chan mcp.JSONRPCNotification, maxInFlight)}
+	session := &stdioSession{
+		mcp:           s.mcp,
+		fail:          fail,
+		notifications: make(chan mcp.JSONRPCNotification, maxInFlight),
+		slots:         make(chan struct{}, maxInFlight),
+		out:           out,
+	}
 	// A read or write of a pipe cannot be interrupted, so the loop is left behind if the context ends first.
 	go func() { fail(session.serve(s.mcp.WithContext(running, session), in)) }()
 	<-running.Done()
@@ -40,6 +46,10 @@ type stdioSession struct {
 	fail          context.CancelCauseFunc
 	notifications chan mcp.JSONRPCNotification
 
+	handlers sync.WaitGroup
+	slots    chan struct{}
+	cancels  sync.Map // from the JSON of a request's id to its context.CancelFunc
+
 	writing sync.Mutex
 	out     io.Writer
 }
@@ -52,9 +62,7 @@ func (s *stdioSession) NotificationChannel() chan<- mcp.JSONRPCNotification { re
 
 // serve returns the reason why reading stopped, once everything read is answered.
 func (s *stdioSession) serve(ctx context.Context, in io.Reader) error {
-	var handlers sync.WaitGroup
-	defer handlers.Wait()
-	slots := make(chan struct{}, maxInFlight)
+	defer s.handlers.Wait()
 	reader := bufio.NewReader(in)
 	for ctx.Err() == nil {
 		line, err := readLine(reader, maxMessageBytes+1)
@@ -63,17 +71,42 @@ func (s *stdioSession) serve(ctx context.Context, in io.Reader) error {
 			reason := fmt.Sprintf("the message is larger than %d bytes", maxMessageBytes)
 			s.reply(mcp.NewJSONRPCError(leadingID(line), mcp.INVALID_REQUEST, reason, nil))
 		case len(bytes.TrimSpace(line)) > 0:
-			slots <- struct{}{}
-			handlers.Go(func() {
-				s.reply(s.mcp.HandleMessage(ctx, line))
-				<-slots
-			})
+			s.start(ctx, line)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// start handles a message alongside the others. Cancellation is seen to here, in the order of the lines, because
+// mcp-go would still answer a cancelled request.
+func (s *stdioSession) start(ctx context.Context, line []byte) {
+	var message struct {
+		ID     json.RawMessage
+		Method mcp.MCPMethod
+		Params struct{ RequestID json.RawMessage }
+	}
+	_ = json.Unmarshal(line, &message) // mcp-go reports what is malformed
+	if message.Method == mcp.MethodNotificationCancelled && message.ID == nil {
+		if cancel, running := s.cancels.Load(string(message.Params.RequestID)); running && message.Params.RequestID != nil {
+			cancel.(context.CancelFunc)()
+		}
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s.cancels.Store(string(message.ID), cancel)
+	s.slots <- struct{}{}
+	s.handlers.Go(func() {
+		defer cancel()
+		response := s.mcp.HandleMessage(ctx, line)
+		s.cancels.Delete(string(message.ID))
+		if ctx.Err() == nil {
+			s.reply(response)
+		}
+		<-s.slots
+	})
 }
 
 // reply sends the response, if there is one, after any notification that its request caused.

@@ -1,10 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
+	"testing"
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -86,12 +89,9 @@ var _ = Describe("stdio", func() {
 		)).To(HaveExactElements(ContainSubstring("subscriptions/acknowledged"), ContainSubstring(`"result"`)))
 	})
 
-	It("cancels a call when the client asks", func() {
-		in, _, _ := connect(out)
-		fmt.Fprintln(in, callWait)
-		Eventually(s.waiting).Should(Receive())
-		fmt.Fprintln(in, cancelWait)
-		Eventually(s.cancelled).Should(BeClosed())
+	It("cancels a call when the client asks, and does not answer it", func() {
+		Expect(answers(callWait + "\n" + cancelWait + "\n" + ping)).To(ConsistOf(pong))
+		Expect(s.cancelled).To(BeClosed())
 	})
 
 	It("cancels calls and ends when told to stop, though the input is open", func() {
@@ -110,3 +110,25 @@ var _ = Describe("stdio", func() {
 		Eventually(result).Should(Receive(MatchError(ContainSubstring("closed buffer"))))
 	})
 })
+
+// Whatever comes in, only whole JSON lines go out.
+func FuzzStdio(f *testing.F) {
+	RegisterTestingT(f)
+	f.Add(ping + "\r\n" + cancelWait + "\n" + `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"test_echo"}}`)
+	s := newTestServer(Config{})
+	f.Fuzz(func(t *testing.T, input string) {
+		if strings.Contains(input, "test_wait") {
+			t.Skip("that tool serves one call")
+		}
+		leadingID([]byte(input))
+		var out bytes.Buffer
+		if err := s.ServeStdio(t.Context(), strings.NewReader(input), &out); err != nil {
+			t.Fatal(err)
+		}
+		for line := range bytes.Lines(out.Bytes()) {
+			if !json.Valid(line) {
+				t.Fatalf("not JSON: %q", line)
+			}
+		}
+	})
+}

@@ -34,7 +34,7 @@ func (versionCommand) Run(command *kong.Context) error {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	// A client that closes our output should cause an orderly end, not death by signal.
 	signal.Ignore(syscall.SIGPIPE)

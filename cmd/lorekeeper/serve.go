@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/term"
+
 	"github.com/lorekeeper/lorekeeper/server"
 )
 
@@ -61,6 +63,9 @@ func (c *serveCommand) Run(ctx context.Context, data dataDir) error {
 
 func (c *serveCommand) serve(ctx context.Context, s *server.Server, log *slog.Logger) error {
 	if c.HTTP == "" {
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			log.Info("waiting for an MCP client on stdin; see lorekeeper serve --help")
+		}
 		return s.ServeStdio(ctx, os.Stdin, os.Stdout)
 	}
 	// The socket is bound first, so a client that has an answer on stdio can count on HTTP too.

@@ -117,7 +117,7 @@ func WriteError(w http.ResponseWriter, status int, message string) {
 func writeJSON(w http.ResponseWriter, status int, mediaType string, body []byte) {
 	w.Header().Set("Content-Type", mediaType)
 	w.WriteHeader(status)
-	w.Write(body)
+	_, _ = w.Write(body) // a client that has gone cannot be told
 }
 
 // encode is encoding/json, except that empty lists and maps are never null and that <, > and & stay as they are.

@@ -26,7 +26,7 @@ type itemQuery struct {
 	Size    string          `json:"size,omitempty" enum:"small,large"`
 	Colours []colour        `json:"colours,omitempty"`
 	Tags    []string        `json:"tags,omitempty"`
-	OnSale  *bool           `json:"on_sale,omitempty"`
+	OnSale  *bool           `json:"on_sale,omitzero"`
 	Serial  *int64          `json:"serial,omitempty"`
 	Shelf   int32           `json:"shelf,omitempty"`
 	Weight  *float64        `json:"weight,omitempty"`

@@ -3,100 +3,12 @@ package route
 import (
 	"fmt"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 )
-
-// inliner is a huma.Registry that writes each type where it is used, since many MCP clients follow no $ref.
-// Only a type that contains itself gets a definition and a reference.
-type inliner struct {
-	huma.Registry // holds the definitions
-	refPrefix     string
-	// building holds the structs under construction, and whether each turned out to contain itself.
-	building map[reflect.Type]bool
-}
-
-func newInliner(refPrefix string) *inliner {
-	return &inliner{huma.NewMapRegistry(refPrefix, huma.DefaultSchemaNamer), refPrefix, map[reflect.Type]bool{}}
-}
-
-// Schema implements huma.Registry.
-func (in *inliner) Schema(t reflect.Type, _ bool, _ string) *huma.Schema {
-	pointer := t.Kind() == reflect.Pointer
-	if pointer {
-		t = t.Elem()
-	}
-	var s *huma.Schema
-	if t.Kind() == reflect.Struct {
-		s = in.structSchema(t)
-	} else {
-		s = huma.SchemaFromType(in, t)
-	}
-	if s == nil {
-		return nil
-	}
-	// huma takes null away again from a pointer that is left out when nil.
-	s.Nullable = pointer && s.Type != ""
-	if pointer && s.Ref != "" {
-		return &huma.Schema{AnyOf: []*huma.Schema{s, {Type: huma.TypeNull}}}
-	}
-	if s.Type == huma.TypeInteger || s.Type == huma.TypeNumber {
-		s.Format = "" // int64 and double are OpenAPI's words, which JSON Schema validators complain of
-	}
-	if enum, ok := reflect.TypeAssert[Enum](reflect.New(t)); ok && s.Type == huma.TypeString {
-		for _, value := range enum.Values() {
-			s.Enum = append(s.Enum, value)
-		}
-	}
-	return s
-}
-
-func (in *inliner) structSchema(t reflect.Type) *huma.Schema {
-	if _, recursive := in.building[t]; recursive {
-		in.building[t] = true
-		return &huma.Schema{Ref: in.refPrefix + definitionName(t)}
-	}
-	in.building[t] = false
-	defer delete(in.building, t)
-	s := huma.SchemaFromType(in, t)
-	if s.Type == huma.TypeObject {
-		in.addPromoted(s, t)
-	}
-	if in.building[t] {
-		definition := *s
-		in.Map()[definitionName(t)] = &definition
-	}
-	return s
-}
-
-// addPromoted adds the members of unexported embedded structs, which JSON encodes and huma skips.
-func (in *inliner) addPromoted(s *huma.Schema, t reflect.Type) {
-	for field := range t.Fields() {
-		if !field.Anonymous || field.Tag.Get("json") != "" {
-			continue
-		}
-		embedded := in.Schema(field.Type, false, "")
-		for _, name := range slices.Sorted(maps.Keys(embedded.Properties)) {
-			if s.Properties[name] == nil {
-				s.Properties[name] = embedded.Properties[name]
-				if slices.Contains(embedded.Required, name) {
-					s.Required = append(s.Required, name)
-				}
-			}
-		}
-		if field.Type.Kind() == reflect.Pointer { // a nil one takes its members with it
-			s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return embedded.Properties[name] != nil })
-		}
-	}
-}
-
-func definitionName(t reflect.Type) string {
-	return path.Base(t.PkgPath()) + "." + huma.DefaultSchemaNamer(t, "")
-}
 
 // inputSchema describes an operation's arguments, wherever in the request each one travels.
 func inputSchema(op Operation, t reflect.Type) (*huma.Schema, error) {
@@ -124,18 +36,28 @@ func inputSchema(op Operation, t reflect.Type) (*huma.Schema, error) {
 		s.Extensions = map[string]any{"properties": struct{}{}} // huma omits it, and OpenAI's API insists on it
 	}
 	s.PrecomputeMessages()
-	dropPatternDescriptions(s)
+	makePortable(s)
 	return s, nil
 }
 
-// dropPatternDescriptions removes a keyword of huma's own, which strict validators refuse. It lives on in the messages.
-func dropPatternDescriptions(s *huma.Schema) {
-	if s == nil {
-		return
+// makePortable rewrites what huma says in ways that some clients refuse.
+func makePortable(s *huma.Schema) {
+	s.PatternDescription = "" // a keyword of huma's own, which lives on in its messages
+	if s.Nullable {
+		value := *s
+		value.Nullable, value.Description = false, ""
+		*s = huma.Schema{Description: s.Description, AnyOf: []*huma.Schema{&value, {Type: huma.TypeNull}}}
 	}
-	s.PatternDescription = ""
-	for _, part := range slices.Concat(slices.Collect(maps.Values(s.Properties)), s.AnyOf, []*huma.Schema{s.Items}) {
-		dropPatternDescriptions(part)
+	for name, property := range s.Properties {
+		// An optional member is left out when it is nil.
+		property.Nullable = property.Nullable && slices.Contains(s.Required, name)
+		makePortable(property)
+	}
+	values, _ := s.AdditionalProperties.(*huma.Schema)
+	for _, part := range append([]*huma.Schema{s.Items, values}, s.AnyOf...) {
+		if part != nil {
+			makePortable(part)
+		}
 	}
 }
 
@@ -152,7 +74,7 @@ func outputSchema(t reflect.Type) *huma.Schema {
 func (in *inliner) body(t reflect.Type) *huma.Schema {
 	s := in.Schema(t, false, "")
 	s.Nullable = false
-	dropPatternDescriptions(s)
+	makePortable(s)
 	return s
 }
 

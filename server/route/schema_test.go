@@ -3,6 +3,7 @@ package route_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	. "github.com/onsi/ginkgo/v2"
@@ -43,6 +44,14 @@ var _ = Describe("a tool's definition", func() {
 	It("offers null for no argument, and lists the values of an Enum", func() {
 		Expect(shop.tools()["shop_find"].InputSchema).To(And(
 			Not(ContainSubstring("null")), ContainSubstring(`"items":{"enum":["red","Navy Blue"],"type":"string"}`)))
+	})
+
+	It("allows null only where it can be sent, and never in a list of types", func() {
+		members := func(tool string) map[string]json.RawMessage {
+			return decode[struct{ Properties map[string]json.RawMessage }](shop.tools()[tool].OutputSchema).Properties
+		}
+		Expect(members("shop_shelves")["label"]).To(MatchJSON(`{"anyOf":[{"type":"string"},{"type":"null"}]}`))
+		Expect(members("shop_find")["on_sale"]).To(MatchJSON(`{"type":"boolean"}`))
 	})
 
 	It("describes a recursive output exactly", func() {
