@@ -15,7 +15,7 @@ import (
 
 // clean makes a sender's text fit to store. Every string of a batch passes through it.
 func clean(text string) string {
-	return credential.Mask(strings.ToValidUTF8(text, "\uFFFD"))
+	return strings.ToValidUTF8(credential.Mask(text), "\uFFFD")
 }
 
 func readAttributes(values pcommon.Map) trace.Attributes {

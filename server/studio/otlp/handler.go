@@ -47,7 +47,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	w.Header().Set("Content-Type", format.mediaType())
 	w.WriteHeader(status)
-	w.Write(body)
+	_, _ = w.Write(body) // an exporter that has gone sends its batch again
 }
 
 func (h *Handler) export(request *http.Request, format encoding) (status int, err error) {

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -42,13 +45,16 @@ func (s *Store) Save(sources []trace.Source) error {
 		}
 	}
 	return s.writer.transact(func(w *writer) error {
-		batch := intake{writer: w, traces: map[string]*growth{}}
+		batch := intake{writer: w, traces: map[string]*growth{}, unindexed: map[spanKey]indexEntry{}}
 		for i, source := range sources {
 			if err := batch.addSource(source.Project, resources[i], arrivals[i]); err != nil {
 				return err
 			}
 		}
-		return batch.finish()
+		if err := batch.summarize(); err != nil {
+			return err
+		}
+		return batch.index()
 	})
 }
 
@@ -57,6 +63,15 @@ type intake struct {
 	*writer
 	traces map[string]*growth
 	grown  []*growth // the values of traces, in order of arrival
+	// unindexed is by key, so that a span that is twice in the batch is indexed once.
+	unindexed map[spanKey]indexEntry
+}
+
+type spanKey struct{ traceID, spanID string }
+
+type indexEntry struct {
+	id         int64
+	text, tags string
 }
 
 func (in *intake) addSource(project, resource string, arrivals []arrival) error {
@@ -94,11 +109,19 @@ func (in *intake) addSpan(span arrival, resourceID int64) error {
 	}
 	owner.added++
 	owner.hasRoot = owner.hasRoot || span.ParentID == ""
-	if err := in.exec("INSERT INTO details VALUES (?, ?, ?, ?, ?)", id, resourceID, span.detail, span.Input, span.Output); err != nil {
-		return err
+	in.unindexed[spanKey{span.TraceID, span.ID}] = indexEntry{id, span.text, idTag(span.ID) + " " + tags(owner.id, span.Project, span.Kind, trace.StatusOf(span.Failed))}
+	return in.exec("INSERT INTO details VALUES (?, ?, ?, ?, ?)", id, resourceID, span.detail, span.Input, span.Output)
+}
+
+// index comes last and goes in order of id. FTS5 writes out a segment whenever
+// ids go back or a statement with a trigger or a subquery comes between.
+func (in *intake) index() error {
+	for _, entry := range slices.SortedFunc(maps.Values(in.unindexed), func(a, b indexEntry) int { return cmp.Compare(a.id, b.id) }) {
+		if err := in.exec("INSERT INTO search (rowid, text, tags) VALUES (?, ?, ?)", entry.id, entry.text, entry.tags); err != nil {
+			return err
+		}
 	}
-	return in.exec("INSERT INTO search (rowid, text, tags) VALUES (?, ?, ?)", id, span.text,
-		tags(owner.id, span.Project, span.Kind, trace.StatusOf(span.Failed)))
+	return nil
 }
 
 // insertSpan returns the id of the new row, or 0 if the span is there already.
@@ -131,10 +154,10 @@ func (in *intake) traceOf(traceID string) (*growth, error) {
 	return owner, err
 }
 
-// finish derives the summaries of the traces that grew. That reads a whole trace,
+// summarize derives the summaries of the traces that grew. That reads a whole trace,
 // so doing it for each batch of a long one would be quadratic: such a trace is
 // only marked, and is derived when its root arrives or somebody reads.
-func (in *intake) finish() error {
+func (in *intake) summarize() error {
 	const smallTrace, sizePerAddedSpan = 256, 4
 	for _, grown := range in.grown {
 		var err error

@@ -33,6 +33,7 @@ func (s *Store) Observation(ctx context.Context, traceID, spanID string) (trace.
 	var c conditions
 	c.add(true, "span_id = ?", spanID)
 	c.add(traceID != "", "trace_id = ?", traceID)
+	c.add(traceID == "", "spans.id IN (SELECT rowid FROM search WHERE search MATCH ? LIMIT 2)", "tags: "+idTag(spanID))
 	found, err := all(ctx, s.db, observationFields, selectObservations+c.where()+" LIMIT 2", c.args...)
 	switch {
 	case err != nil:

@@ -29,9 +29,8 @@ CREATE TABLE spans (
   project TEXT, name TEXT, kind TEXT, started INTEGER, ended INTEGER, failed INTEGER, problem TEXT,
   operation TEXT, model TEXT, tool TEXT, conversation TEXT,
   input_tokens INTEGER, output_tokens INTEGER, cache_read INTEGER, cache_write INTEGER, reasoning INTEGER, cost REAL,
-  UNIQUE (span_id, trace)
+  UNIQUE (trace, span_id)
 );
-CREATE INDEX spans_of_trace ON spans (trace);
 
 -- The bulk of a span is kept apart, so that loading a tree does not read it.
 -- Here and in search, the row's id is that of the span.
@@ -40,6 +39,8 @@ CREATE TABLE details (id INTEGER PRIMARY KEY, resource INTEGER, detail TEXT, inp
 CREATE VIRTUAL TABLE search USING fts5 (
   text, tags, content = '', contentless_delete = 1, tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M*'"
 );
+-- Merging more segments at a time rewrites each word fewer times.
+INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 32);
 
 -- The rest is derived from spans. A trace is listed under the scope '', which
 -- is everything, and again under the name of each project that has a span in it.

@@ -51,6 +51,12 @@ func tags(traceRowID int64, project string, kind trace.Kind, status trace.Status
 	return strings.Join(words, " ")
 }
 
+// idTag finds a span by its id alone. An ordinary index of random ids would cost a page write for every span.
+func idTag(spanID string) string {
+	id, _ := hex.DecodeString(spanID) // what is not hex is dropped, and so is never read as query syntax
+	return "0i" + hex.EncodeToString(id)
+}
+
 // indexText joins texts for the index. In scripts that are written without
 // spaces it makes each character a word, so that any run of them can be found.
 func indexText(texts ...string) string {

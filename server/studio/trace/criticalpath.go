@@ -41,6 +41,9 @@ func (t Tree) CriticalPath(top int) Path {
 		for at := slices.Index(ends, whole.end); at != NoParent; at = t[at].Parent {
 			ends[at] = whole.end
 		}
+		if whole.start == whole.end {
+			whole.node = 0 // a trace of no length still has its root on the path
+		}
 	} else {
 		whole.start, whole.end = t[top].Start, t[top].End
 	}

@@ -117,7 +117,7 @@ func (d *Detail) Exception() Exception {
 	for _, event := range d.Events {
 		if strings.HasSuffix(event.Name, "exception") {
 			values := event.Attributes
-			found = Exception{values["exception.type"], values["exception.message"], values["exception.stacktrace"]}
+			found = Exception{cmp.Or(values["exception.type"], found.Type), values["exception.message"], values["exception.stacktrace"]}
 		}
 	}
 	return found

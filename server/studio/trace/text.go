@@ -66,8 +66,12 @@ func unescaped(text string) string {
 		if errors.Is(err, io.EOF) {
 			return plain.String()
 		}
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			// Exporters cut long values short. A string is unquoted as far as it goes.
+			last, _ := jsontext.AppendUnquote(nil, strings.TrimLeft(text[read:], ",: \t\r\n"))
+			return plain.String() + string(last)
+		}
 		if err != nil {
-			// Exporters cut long values short.
 			return plain.String() + text[read:]
 		}
 		if !strings.ContainsRune("{}[]", rune(token.Kind())) {
