@@ -19,6 +19,8 @@ func (sc *scan) inherit(f, parent field) field {
 		f.strength = credential.None
 	case f.strength >= credential.Strong && describesFields(parent.name):
 		f.strength = credential.Likely
+	case f.name == "pass" && parent.strength != credential.None:
+		f.strength = credential.Password
 	case f.strength == credential.None && parent.strength != credential.None:
 		return sc.partOf(parent, f)
 	}
@@ -80,6 +82,9 @@ func hasSuffix(text string, suffixes ...string) bool {
 
 // isMarkedSecret reports whether a value that is marked as secret has been left unmasked.
 func isMarkedSecret(text string) bool {
+	if strings.Contains(text, " ") && !strings.ContainsAny(text, "=:\n") {
+		return credential.Password.Holds(text) // a secret door is described in a sentence
+	}
 	return len(text) >= 4 && !credential.Placeholder(text) && !credential.Placeholder(fromBase64(text))
 }
 

@@ -120,7 +120,11 @@ func (s *Scanner) Scan(v *jsontree.Value) []Leak {
 }
 
 // ScanText returns the leaks in a log, an error page or other text. Give it whole lines.
-func (s *Scanner) ScanText(text string) []Leak { return s.Scan(jsontree.NewString(text)) }
+func (s *Scanner) ScanText(text string) []Leak {
+	sc := s.newScan(quotation, &s.memory) // so that a line of JSON is judged the same alone as among others
+	sc.text(text)
+	return sc.leaks
+}
 
 // ScanDefinition returns the leaks in the definition of a tool, prompt or resource. There a name
 // only declares a property, and examples are expected, so only values that look real are leaks.

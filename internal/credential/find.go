@@ -77,7 +77,7 @@ var classes = sync.OnceValue(func() *[256]uint8 {
 		if isName(c) || oneOf(c, "+/~") {
 			table[c] |= inWord
 		}
-		if oneOf(c, ":=>-@") {
+		if oneOf(c, `:=>-@\`) {
 			table[c] |= isMark
 		}
 	}
@@ -123,6 +123,11 @@ func advance(table *[256]uint8, text string, i int) (index, run int) {
 
 func (f *finder) mark(i int) Match {
 	switch c := f.text[i]; {
+	case c == '\\':
+		if oneOf(at(f.text, i+1), "nrt") {
+			f.position++ // the letter of an escaped line break begins no word
+		}
+		return Match{}
 	case c == '-' && strings.HasPrefix(f.text[i:], pemOpening):
 		match, _ := privateKey(f.text, i)
 		return match

@@ -90,9 +90,12 @@ func (v value) match(text, name string, strength Strength, written style) Match 
 	if strings.HasPrefix(token, "-----") || Placeholder(token) { // a PEM block is found by its shape
 		return Match{}
 	}
-	if v.quoted {
+	switch {
+	case v.quoted && written == code:
+		written = option
+	case v.quoted:
 		written = setting
-	} else if written != setting && isExpression(token) {
+	case written != setting && isExpression(token):
 		return Match{}
 	}
 	start := v.start + strings.LastIndex(text[v.start:v.end], token)
@@ -132,9 +135,9 @@ func isLiteral(token string, strength Strength, written style) bool {
 
 // isExpression reports whether unquoted text reads as code: a call, an index, a member or a pointer.
 func isExpression(token string) bool {
-	path := strings.TrimLeft(token, "&*@!:")
+	path := strings.TrimLeft(token, "&*@!:$")
 	end := skip(path, 0, func(c byte) bool { return isAlnum(c) || oneOf(c, "_.?:") })
-	if Random(path[:end]) {
+	if Random(path[:end]) && !credentialWords.hasAny(path[:end]) {
 		return false
 	}
 	if end < len(path) {

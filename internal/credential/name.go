@@ -30,11 +30,11 @@ const (
 	otherKeys vocabulary = " public pub publishable anon site primary foreign sort partition range hash row cache idempotency" +
 		" object project issue routing lookup unique index group storage translation "
 	guarded vocabulary = " api access auth authentication authorization oauth bearer refresh jwt secret private personal admin" +
-		" bot webhook security signing hmac encryption master "
+		" bot webhook security signing hmac encryption master subscription "
 	vendors vocabulary = " github gh hub gitlab lab bitbucket slack discord telegram npm pypi hf huggingface openai anthropic" +
 		" claude gemini groq mistral aws azure gcp google vault stripe twilio sendgrid mailgun notion jira confluence" +
 		" atlassian linear figma vercel netlify cloudflare heroku datadog sentry grafana shopify hubspot airtable supabase "
-	holders vocabulary = " client consumer app application service account session deploy shared license licence subscription" +
+	holders vocabulary = " client consumer app application service account session deploy shared license licence" +
 		" role aes crypto decryption cookie totp otp mfa integration "
 	logins vocabulary = " db database mysql pg postgres redis mongo smtp mail email imap ftp sftp ssh ldap proxy admin root user" +
 		" login auth basic rabbitmq default key keystore store wifi "
@@ -99,7 +99,7 @@ func cutHead(name string) (rest, head string) {
 		}
 		return "", ""
 	case "pass", "pw", "pwd", "pat", "psk", "auth", "authorization", "bearer", "jwt", "cookie", "cookies", "credential",
-		"credentials", "creds", "mnemonic", "phrase", "keys", "tokens", "secrets", "passwords":
+		"credentials", "creds", "mnemonic", "phrase", "codes", "seed", "keys", "tokens", "secrets", "passwords":
 		return rest, strings.ToLower(word)
 	}
 	if len(lower) < 3 || !oneOf(lower[len(lower)-1], "dnyte") {
@@ -118,8 +118,13 @@ func rateHead(head, qualifier string, variable bool) Strength {
 	switch head {
 	case "password", "passwd", "passphrase", "passcode", "psk":
 		return Password
-	case "pass", "pw", "pwd", "phrase":
+	case "pass", "pw", "pwd":
 		return rateAbbreviation(head, qualifier, variable)
+	case "phrase", "codes", "seed":
+		if vocabulary(" seed recovery backup mnemonic pass totp otp mfa wallet ").has(qualifier) {
+			return Password
+		}
+		return None
 	case "token":
 		return rateToken(qualifier, variable)
 	case "tokens":
@@ -144,10 +149,6 @@ func rateHead(head, qualifier string, variable bool) Strength {
 // rateAbbreviation judges the words that mean a password only in some company: db_pass, but not boarding_pass.
 func rateAbbreviation(head, qualifier string, variable bool) Strength {
 	switch {
-	case head == "phrase":
-		if vocabulary(" seed recovery mnemonic pass ").has(qualifier) {
-			return Password
-		}
 	case logins.has(qualifier):
 		return Password
 	case qualifier == "" || variable || head != "pass":
@@ -160,7 +161,7 @@ func rateToken(qualifier string, variable bool) Strength {
 	switch {
 	case otherTokens.has(qualifier):
 		return None
-	case variable, guarded.has(qualifier), vendors.has(qualifier), vocabulary(" session id deploy service ").has(qualifier):
+	case variable, guarded.has(qualifier), vendors.has(qualifier), vocabulary(" session id deploy service reset ").has(qualifier):
 		return Strong
 	}
 	return Weak

@@ -31,11 +31,17 @@ func (f *finder) assignment(i int) Match {
 	case strings.EqualFold(name, "name") || strings.EqualFold(name, "key"):
 		f.label = after
 	case strings.EqualFold(name, "value"):
-		name = f.labelBefore(start, name)
+		if name = f.labelBefore(start, name); !Named(name) && isFlagged(text, start) {
+			return f.judge(name, Likely, after, loose)
+		}
+	case text[i] == '=' && strings.HasSuffix(text[:start], ": ") && isBlank(text[i-1]) && !Named(name): // name: type = value
+		end = start - len(": ")
+		start = nameStart(text, end)
+		name = text[start:end]
 	}
 	name, strength := ratePhrase(text, start, name)
 	banned := f.banned != nil && f.banned(name)
-	if strength == None && !banned && !isSignature(text, start, name) || strings.HasSuffix(text[:start], "${") {
+	if strength == None && !banned && name != "key" && !isSignature(text, start, name) || strings.HasSuffix(text[:start], "${") {
 		return Match{}
 	}
 	written := styleOf(text, start, end, i)
@@ -44,6 +50,8 @@ func (f *finder) assignment(i int) Match {
 		return f.bannedValue(name, after)
 	case strings.EqualFold(name, "pwd") && at(text, start-1) == ';':
 		strength = Password
+	case name == "key" && oneOf(at(text, start-1), "?&"):
+		strength = Weak
 	case isSignature(text, start, name):
 		return f.judge(name, Weak, after, written).atMost(Suspect)
 	}
@@ -86,10 +94,28 @@ func (f *finder) labelBefore(i int, fallback string) string {
 	return f.text[label.start:label.end]
 }
 
+// isFlagged reports whether the record around i says is_secret: true or the like.
+func isFlagged(text string, i int) bool {
+	inRecord := func(c byte) bool { return !oneOf(c, "{}()") }
+	before, after := text[skipBack(text, i, inRecord):i], text[i:skip(text[:min(len(text), i+2*longestName)], i, inRecord)]
+	before = before[strings.LastIndex(before, "- ")+1:]
+	after, _, _ = strings.Cut(after, "- ")
+	for _, record := range [...]string{before, after} {
+		for _, truth := range [...]string{"true", "True"} {
+			if flag, _, found := strings.Cut(record, truth); found {
+				if _, word := cutLastWord(flag); vocabulary(" secret sensitive ").has(word) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 // isSignature reports whether a query parameter is part of a signed link, which is made to be handed out.
 func isSignature(text string, start int, name string) bool {
 	return oneOf(at(text, start-1), "?&") &&
-		(name == "key" || name == "sig" || strings.HasSuffix(name, "ignature") || hasPrefixFold(name, "x-amz-") || hasPrefixFold(name, "x-goog-"))
+		(name == "sig" || strings.HasSuffix(name, "ignature") || hasPrefixFold(name, "x-amz-") || hasPrefixFold(name, "x-goog-"))
 }
 
 // styleOf looks at the name text[start:end] and at its separator.
@@ -128,7 +154,7 @@ func (f *finder) flag(i int) Match {
 	switch {
 	case at(text, skip(text, after, isBlank)) == '-':
 		return Match{}
-	case name == "u" || name == "user":
+	case (name == "u" || name == "user") && strings.Contains(text[max(0, i-2*longestName):i], "curl"):
 		return f.login(readValue(f.ahead(after), after))
 	}
 	return f.judge(name, Rate(name), after, option)

@@ -17,6 +17,7 @@ const (
 	// A value made of these words and digits is what manuals write.
 	manualWords vocabulary = " my the a some new old test fake dummy sample demo mock foo bar baz abc xyz def secure strong" +
 		" secret password passwd pass pwd pw key token api access refresh client user username db value sk pk "
+	fileTypes       vocabulary = " pem key json yaml yml toml txt env crt der pfx jks gpg asc conf ini "
 	credentialWords vocabulary = " secret password passwd pass pwd key apikey token credential credentials "
 )
 
@@ -25,7 +26,7 @@ const (
 func Placeholder(value string) bool {
 	value = strings.TrimSpace(value)
 	switch {
-	case value == "", isMask(value), isTemplate(value), isReference(value):
+	case value == "", isMask(value), isTemplate(value), isReference(value), isDate(value):
 		return true
 	case Random(value):
 		return strings.Contains(value, "EXAMPLE")
@@ -37,7 +38,7 @@ func Placeholder(value string) bool {
 }
 
 func isMask(value string) bool {
-	for _, mark := range [...]string{"***", "...", "…", "••", "●●", "██", "xxxxx", "XXXXX", "####"} {
+	for _, mark := range [...]string{"**", "...", "…", "••", "●●", "██", "xxxx", "XXXX", "####"} {
 		if strings.Contains(value, mark) {
 			return true
 		}
@@ -52,7 +53,7 @@ func isTemplate(value string) bool {
 		variable := strings.TrimPrefix(value[1:], "env:")
 		return oneOf(at(value, 1), "{(") || all(variable, isName) && !Random(variable)
 	case '%':
-		return last == '%' || len(value) <= 3 || oneOf(value[1], "({")
+		return last == '%' || len(value) <= 3 || oneOf(value[1], "({") || strings.HasSuffix(value, "%s")
 	case '<', '[', '(', '{':
 		return oneOf(last, ">])}") || !Random(value)
 	case '_', '@':
@@ -72,6 +73,9 @@ func isReference(value string) bool {
 			return true
 		}
 	}
+	if dot := strings.LastIndexByte(value, '.'); dot > 0 && fileTypes.has(value[dot+1:]) {
+		return true
+	}
 	if value[0] == '/' {
 		// One in 64 base64 keys begins with a slash too.
 		top, _, _ := strings.Cut(value[1:], "/")
@@ -79,6 +83,10 @@ func isReference(value string) bool {
 	}
 	return strings.HasPrefix(value[skip(value, 0, func(c byte) bool { return isAlnum(c) || c == '+' }):], "://") ||
 		strings.HasPrefix(value[1:], `:\`)
+}
+
+func isDate(value string) bool {
+	return at(value, 4) == '-' && at(value, 7) == '-' && all(value, func(c byte) bool { return isDigit(c) || oneOf(c, "-:.+TZ ") })
 }
 
 // Example reports whether a value is of the kind that manuals and sample code make up.

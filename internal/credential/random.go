@@ -54,5 +54,5 @@ func pronounceable(word string) bool {
 		}
 	}
 	// Words that are glued together meet in an odd pair.
-	return len(word) >= 3 && odd <= len(word)/7 && some(word, func(c byte) bool { return oneOf(c|0x20, "aeiouy") })
+	return len(word) >= 3 && odd <= len(word)/6 && some(word, func(c byte) bool { return oneOf(c|0x20, "aeiouy") })
 }

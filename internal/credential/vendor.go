@@ -144,6 +144,20 @@ func (p prefixed) read(text string, start int) Match {
 	return match
 }
 
+// telegramToken reads a bot's number, a colon and the word at start. It is the one token with no prefix.
+func telegramToken(text string, start int) Match {
+	if !strings.HasPrefix(text[start:], "AA") || at(text, start-1) != ':' {
+		return Match{}
+	}
+	number := skipBack(text, start-1, isDigit)
+	match := prefixed{"AA", &shape{label: "Telegram bot token", least: 32, most: 34, extra: "_-"}}.read(text, start)
+	if match.Verdict == 0 || start-number < 8 {
+		return Match{}
+	}
+	match.Start = number
+	return match
+}
+
 // isSignedToken reports whether the text is a header, claims and a signature.
 func isSignedToken(token string) bool {
 	parts := strings.SplitN(token, ".", 4)

@@ -7,8 +7,8 @@ const pemOpening = "-----BEGIN "
 // word judges the long word text[start:end] by its shape, and by the words before it.
 func (f *finder) word(start, end int) Match {
 	text := f.text
-	if at(text, start-1) == '\\' && oneOf(text[start], "nrt") {
-		start++
+	if match := telegramToken(text, start); match.Verdict != 0 {
+		return match
 	}
 	if match := vendorToken(text, start, end); match.Verdict != 0 {
 		if strings.HasSuffix(text[:start], "Credential=") || strings.HasSuffix(text[:start], "AccessKeyId=") || followsCursorName(text, start) {
@@ -38,13 +38,15 @@ func (f *finder) word(start, end int) Match {
 func introduction(text string, i int) (string, Strength) {
 	const links vocabulary = " is was provided given received used to "
 	for linked := false; ; linked = true {
-		end := skipBack(text, i, func(c byte) bool { return isBlank(c) || isQuote(c) || c == ':' })
+		end := skipBack(text, i, func(c byte) bool { return isBlank(c) || isQuote(c) || oneOf(c, ":|,") })
 		start := nameStart(text, end)
 		name := text[start:end]
 		switch {
 		case !linked && links.has(name):
 			i = start
-		case !strings.ContainsAny(text[end:i], " \t"), !linked && strings.Contains(text[end:i], ":"):
+		case at(text, end) == ',':
+			return "", None // the end of a clause
+		case !strings.ContainsAny(text[end:i], " \t|,"), !linked && strings.Contains(text[end:i], ":"):
 			return "", None // an assignment, which has been judged
 		case strings.EqualFold(name, "basic"):
 			return name, Likely
