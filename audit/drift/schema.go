@@ -117,13 +117,25 @@ func (j *judgement) add(rule *finding.Rule, change schemadiff.Change, pointer, f
 // withoutEchoes leaves one finding for one edit: a field that is gone is not also missing, and a
 // type that breaks callers is not also a welcome addition.
 func (j *judgement) withoutEchoes() (kept []finding.Finding) {
-	gone, broken, said := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	rank := func(rule string) int {
+		switch rule {
+		case compatible.ID:
+			return 0
+		case added.ID:
+			return 1
+		case j.removed.ID:
+			return 3
+		}
+		return 2
+	}
+	highest, said := map[string]int{}, map[string]bool{}
 	for i, f := range j.findings {
-		gone[j.paths[i]] = gone[j.paths[i]] || f.Rule == j.removed.ID
-		broken[j.paths[i]] = broken[j.paths[i]] || f.Severity == finding.Error || f.Rule == undecided.ID
+		if f.Rule != descriptionChanged.ID && f.Rule != defaultChanged.ID {
+			highest[j.paths[i]] = max(highest[j.paths[i]], rank(f.Rule))
+		}
 	}
 	for i, f := range j.findings {
-		if said[f.Message] || gone[j.paths[i]] && f.Rule != j.removed.ID || broken[j.paths[i]] && f.Severity == finding.Note {
+		if said[f.Message] || rank(f.Rule) < highest[j.paths[i]] {
 			continue
 		}
 		said[f.Message] = true

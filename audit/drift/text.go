@@ -45,7 +45,7 @@ func reworded(member, name, was, is string) string {
 
 // excerpt quotes the words between a common head and tail, with a few on each side.
 func excerpt(words []string, head, tail int) string {
-	const context, most = 4, 40
+	const context, most = 4, 24
 	from := max(head-context, 0)
 	to := min(len(words)-tail+context, len(words), from+most)
 	text := strings.Join(words[from:to], " ")

@@ -92,7 +92,7 @@ func prose(text string) string {
 		}
 		run := strings.Join(words[:end], " ")
 		body := strings.TrimRight(run, ".,;")
-		parts, words = append(parts, code(body)+run[len(body):]), words[end:]
+		parts, words = append(parts, code(strings.ReplaceAll(body, "`", ""))+run[len(body):]), words[end:]
 	}
 	return strings.Join(parts, " ")
 }

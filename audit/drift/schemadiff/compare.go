@@ -2,6 +2,7 @@ package schemadiff
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
@@ -49,7 +50,11 @@ func (c *comparer) changes(a, b *node) []Change {
 	if c.budget <= 0 {
 		return []Change{{Kind: Undecided, What: "the schema changed, and has too many combinations to compare"}}
 	}
-	return flatten(link{"", a, b, r})
+	changes := c.flatten(link{"", a, b, r})
+	for i := range changes {
+		changes[i].Path = strings.TrimPrefix(changes[i].Path, ".")
+	}
+	return changes
 }
 
 // compare finds what a allows and b does not. A comparison that is met again inside itself has no
@@ -75,10 +80,11 @@ func (c *comparer) compare(a, b *node) *result {
 	var refused valueSet
 	for position, s := range c.shapesOf(a) {
 		for k := range (s.kinds &^ lost).each() {
-			if values, finite := c.valuesOf(s, k); finite {
+			u := union{c.shapesOf(a), c.shapesOf(b), k}
+			if values, finite := c.valuesOf(s, k); finite && !u.areRanges(s, len(values)) {
 				c.compareValues(r, &refused, s, values, b)
 			} else {
-				c.compareWithUnion(r, union{c.shapesOf(a), c.shapesOf(b), k}, s, position)
+				c.compareWithUnion(r, u, s, position)
 			}
 		}
 	}
@@ -121,7 +127,7 @@ func (c *comparer) compareShapes(a, b *shape, k kinds) *result {
 	return r
 }
 
-// alike reports whether two nodes allow the same values and declare the same members.
-func (c *comparer) alike(a, b *node) bool {
-	return (c.compare(a, b).kinds|c.compare(b, a).kinds)&(narrowing|Undeclared) == 0
-}
+func (c *comparer) alike(a, b *node) bool { return same(c.compare(a, b), c.compare(b, a)) }
+
+// same reports whether the results of both directions show the same values and the same members.
+func same(there, back *result) bool { return (there.kinds|back.kinds)&(narrowing|Undeclared) == 0 }

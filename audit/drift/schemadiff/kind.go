@@ -80,6 +80,14 @@ func (set kinds) String() string {
 	return alternatives(names)
 }
 
+// plural names one kind as a reader knows it, who sees no line between integers and fractions.
+func (set kinds) plural() string {
+	if set&kindNumber != 0 {
+		set = kindNumber
+	}
+	return set.String()
+}
+
 // alternatives writes "a, b or c", and cuts a long list short.
 func alternatives(names []string) string {
 	const most = 6

@@ -9,7 +9,7 @@ import (
 )
 
 // mostProducts bounds the shapes that unions inside an allOf may multiply to.
-const mostProducts = 256
+const mostProducts = 64
 
 // A source is a schema as written, at one place in a document.
 type source struct {

@@ -79,7 +79,7 @@ type visit struct {
 }
 
 // flatten lists the changes in and below a result. One in a shared definition is listed once, by a shortest path.
-func flatten(top link) []Change {
+func (c *comparer) flatten(top link) []Change {
 	var changes []Change
 	listed, opened := map[Change]bool{}, map[*result]bool{}
 	for queue := []*visit{{link: top}}; len(queue) > 0; queue = queue[1:] {
@@ -87,6 +87,7 @@ func flatten(top link) []Change {
 		if opened[v.result] {
 			continue
 		}
+		c.spend(1 + len(v.result.links)/4)
 		opened[v.result] = len(v.result.links) > 0
 		for _, change := range v.result.own {
 			if change = v.place(change); !listed[change] {
@@ -119,9 +120,6 @@ func (v *visit) place(change Change) Change {
 		if change.Second == "" {
 			change.Second = v.second.pointer()
 		}
-	}
-	if len(change.Path) > 0 && change.Path[0] == '.' {
-		change.Path = change.Path[1:]
 	}
 	return change
 }

@@ -14,6 +14,20 @@ type union struct {
 	kind       kinds
 }
 
+// areRanges reports whether a and the other side are each one plain range of integers,
+// whose change is better told by its bounds than value by value.
+func (u union) areRanges(a *shape, count int) bool {
+	if u.kind != kindInteger || a.values != nil || len(a.conditions) > 0 || count < 2 {
+		return false
+	}
+	other := u.ofKind(u.other)
+	return len(other) == 1 && other[0].values == nil && len(other[0].conditions) == 0
+}
+
+func (u union) ofKind(shapes []*shape) []*shape {
+	return slices.DeleteFunc(slices.Clone(shapes), func(s *shape) bool { return s.kinds&u.kind == 0 })
+}
+
 // A trial is the outcome of one shape against one of the other side.
 type trial struct {
 	shape  *shape
@@ -35,38 +49,59 @@ func (c *comparer) compareWithUnion(r *result, u union, a *shape, position int) 
 		}
 	}
 	slices.SortStableFunc(trials, func(x, y trial) int { return cmp.Compare(x.result.distance(), y.result.distance()) })
-	if len(trials) > 0 && trials[0].result.kinds&(Refused|Required) == 0 {
-		r.link(link{result: trials[0].result})
-		return
+	switch {
+	case len(trials) > 0 && trials[0].result.kinds&(Refused|Required) == 0:
+		c.explainFit(r, u, a, trials)
+	case len(trials) > 1 && c.splitByTag(r, u, a, trials[0].shape):
+	default:
+		c.explainMisfit(r, u, a, trials)
 	}
-	if len(trials) > 1 && c.splitByTag(r, u, a, trials[0].shape) {
-		return
+}
+
+// successors leaves out the shapes that stand for another of our own, as they are not what a has become.
+func (c *comparer) successors(u union, a *shape, trials []trial) []trial {
+	own := u.ofKind(u.own)
+	return slices.DeleteFunc(slices.Clone(trials), func(t trial) bool {
+		return len(own) > 1 && c.disjoint(a, t.shape, u.kind, 0) || slices.ContainsFunc(own, func(s *shape) bool {
+			return s != a && !c.disjoint(s, t.shape, u.kind, 0) && same(c.compareShapes(s, t.shape, u.kind), c.compareShapes(t.shape, s, u.kind))
+		})
+	})
+}
+
+// explainFit reports on the closest shape that takes a's values. If that is a free-form branch
+// which only catches what a's own successor refuses, the members that it lacks are not gone.
+func (c *comparer) explainFit(r *result, u union, a *shape, trials []trial) {
+	best := trials[0]
+	if best.result.kinds&Undeclared != 0 && len(trials) > 1 {
+		if successors := c.successors(u, a, trials); len(successors) > 0 && successors[0] != best {
+			for _, change := range c.flatten(link{result: successors[0].result}) {
+				if change.Kind&(Refused|Required) != 0 {
+					change.Kind, change.Instead, change.What = Undecided, "", "its branch of a union changed, and only a looser branch takes the difference"
+				}
+				r.add(change)
+			}
+			return
+		}
 	}
-	c.explainMisfit(r, u, a, trials)
+	r.link(link{result: best.result})
 }
 
 func (c *comparer) explainMisfit(r *result, u union, a *shape, trials []trial) {
-	ofKind := func(shapes []*shape) []*shape {
-		return slices.DeleteFunc(slices.Clone(shapes), func(s *shape) bool { return s.kinds&u.kind == 0 })
-	}
-	own, other := ofKind(u.own), ofKind(u.other)
+	own, other := u.ofKind(u.own), u.ofKind(u.other)
 	if len(own) == 1 && len(other) == 1 {
 		r.link(link{result: c.compareShapes(a, other[0], u.kind)})
 		return
 	}
-	// A shape that stands for another of our own is not what a has become.
-	trials = slices.DeleteFunc(trials, func(t trial) bool {
-		return len(own) > 1 && c.disjoint(a, t.shape, u.kind, 0) || slices.ContainsFunc(own, func(s *shape) bool {
-			return s != a && c.spend(1) && (c.compareShapes(s, t.shape, u.kind).kinds|c.compareShapes(t.shape, s, u.kind).kinds)&(narrowing|Undeclared) == 0
-		})
-	})
-	switch {
+	trials = c.successors(u, a, trials)
+	switch faults := c.faultsOfOneValue(trials); {
 	case len(trials) == 0:
 		r.refuse("anyOf", c.describeShape(a, u.kind))
-	case len(trials) == 1 || allRefuseOneValue(trials):
+	case len(trials) == 1 || faults == 1 || faults > 1 && len(own) > 1:
 		r.link(link{result: trials[0].result})
+	case faults > 1:
+		r.refuse("anyOf", u.kind.plural()+" that fit no branch of its union")
 	default:
-		r.doubt("anyOf", "no one branch of the union takes all of the "+u.kind.String()+", though several together may")
+		r.doubt("anyOf", "no one branch of the union takes all of the "+u.kind.plural()+", though several together may")
 	}
 }
 
@@ -86,9 +121,9 @@ func (r *result) distance() int {
 	return distance
 }
 
-// allRefuseOneValue reports whether one value can fail every trial: whether each has a fault that
-// is the same as the others' or lies in another part of the value.
-func allRefuseOneValue(trials []trial) bool {
+// faultsOfOneValue counts the faults that let one value fail every trial, or is 0 if it finds no such value.
+// Each trial needs a fault that is the same as the others' or lies in another part of the value.
+func (c *comparer) faultsOfOneValue(trials []trial) int {
 	chosen := map[string]Change{}
 	choose := func(change Change) bool {
 		fault := Change{Kind: change.Kind, Keyword: change.Keyword, What: change.What}
@@ -102,11 +137,11 @@ func allRefuseOneValue(trials []trial) bool {
 		return true
 	}
 	for _, t := range trials {
-		if !slices.ContainsFunc(flatten(link{result: t.result}), choose) {
-			return false
+		if !slices.ContainsFunc(c.flatten(link{result: t.result}), choose) {
+			return 0
 		}
 	}
-	return true
+	return len(chosen)
 }
 
 // splitByTag compares an object once for each value of a member by which the other side's branches differ.
@@ -149,5 +184,5 @@ func (c *comparer) describeShape(s *shape, k kinds) string {
 			return fmt.Sprintf("the kind of object that has %q", names[0])
 		}
 	}
-	return "some " + k.String()
+	return "some " + k.plural()
 }

@@ -1,0 +1,262 @@
+package report_test
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jstemmer/go-junit-report/v2/junit"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lorekeeper/lorekeeper/audit/finding"
+	"github.com/lorekeeper/lorekeeper/audit/jsontree"
+	"github.com/lorekeeper/lorekeeper/audit/report"
+)
+
+func TestReport(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Report")
+}
+
+func sample() *report.Report {
+	return &report.Report{
+		Servers: []report.Server{{Name: "orders", Version: "1.4.0", Transport: "stdio", Revision: "2025-11-25", Contract: "audit.yaml"}},
+		Tools: []report.Tool{
+			{Name: "list_projects", Calls: 9, ParityCases: 8, Route: "GET /projects", Proven: true},
+			{Name: "drop_order", Skipped: "not marked read-only"},
+		},
+		Findings: []finding.Finding{
+			{Rule: "drift/added", Severity: finding.Note, Tool: "drop_order", Message: "The tool is new."},
+			{
+				Rule: "secret/field", Severity: finding.Error, Tool: "list_projects", Pointer: "/projects/0/token", Count: 12,
+				Message: "A secret field is in the result.", Fix: "return the response model.", Arguments: `{"page":1}`,
+				Reproduce: "lorekeeper-audit --only list_projects", ReproduceREST: "curl $URL/projects",
+			},
+		},
+		Waived:     []finding.Finding{{Rule: "param/forbidden", Severity: finding.Error, Tool: "drop_order", Reason: "Goes next week."}},
+		Unpaired:   []string{"GET /health"},
+		NotCovered: []string{"Resources were not read."},
+		FailOn:     finding.Error,
+		Elapsed:    210 * time.Millisecond,
+	}
+}
+
+func large(findings int) *report.Report {
+	r := sample()
+	for i := range findings {
+		f := r.Findings[1]
+		f.Tool = fmt.Sprintf("tool_%d", i/4)
+		r.Findings = append(r.Findings, f)
+		if i%4 == 0 {
+			r.Tools = append(r.Tools, report.Tool{Name: f.Tool, Calls: 1, Route: "GET /" + f.Tool})
+		}
+	}
+	return r
+}
+
+func write(format string, r *report.Report, style report.Style) string {
+	r.Tally()
+	var out strings.Builder
+	Expect(report.Write(&out, format, r, style)).To(Succeed())
+	return out.String()
+}
+
+func testsuites(r *report.Report) (suites junit.Testsuites) {
+	Expect(xml.Unmarshal([]byte(write("junit", r, report.Style{})), &suites)).To(Succeed())
+	return suites
+}
+
+func sarifRun(r *report.Report, rules ...*finding.Rule) *jsontree.Value {
+	return jsontree.MustParse(write("sarif", r, report.Style{Rules: rules})).At("/runs/0")
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("disk full") }
+
+var _ = Describe("Write", func() {
+	It("writes text", func() {
+		Expect(write("text", sample(), report.Style{})).To(Equal(`orders 1.4.0 · stdio · MCP 2025-11-25 · contract audit.yaml
+
+list_projects
+  error  secret/field  /projects/0/token  (and 11 more like it)
+         A secret field is in the result.
+         fix: return the response model.
+         call: {"page":1}
+         again: lorekeeper-audit --only list_projects
+         rest: curl $URL/projects
+
+Pairs
+  list_projects ↔ GET /projects  (8 cases)
+
+Unpaired
+  1 tool: drop_order
+  1 route: GET /health
+
+Waived
+  drop_order  param/forbidden  (Goes next week.)
+
+Not covered: Resources were not read.
+1 note hidden; --notes shows them
+2 tools, 1 called (1 not marked read-only) · 9 calls · 8 parity cases on 1 pair
+FAILED: 1 error, 1 waived in 0.21 s
+`))
+		Expect(write("text", sample(), report.Style{Color: true})).To(ContainSubstring("\x1b[1;31merror\x1b[0m"))
+	})
+
+	It("writes JSON with a version and no null", func() {
+		text := write("json", &report.Report{}, report.Style{})
+		Expect(text).To(And(HavePrefix("{\n  \"version\": 1,\n  \"passed\": true"), ContainSubstring(`"findings": []`), Not(ContainSubstring("null"))))
+	})
+
+	It("writes JUnit with a case for each tool, which fails as the audit does", func() {
+		Expect(testsuites(sample())).To(And(HaveField("Tests", 4), HaveField("Failures", 1), HaveField("Skipped", 1), HaveField("Errors", 0)))
+		r := sample()
+		r.Findings[1].Severity = finding.Warning
+		Expect(testsuites(r).Failures).To(BeZero())
+		r.FailOn = finding.Warning
+		Expect(testsuites(r).Failures).To(Equal(1))
+		Expect(write("text", r, report.Style{})).To(ContainSubstring("FAILED: 1 warning, 1 waived (--fail-on warning)"))
+	})
+
+	It("writes Markdown in which only ordinary words are outside code", func() {
+		r := sample()
+		r.Findings[1].Message = "Ask @octocat about #12 or deadbeef1, see www.example.com and run `make test`."
+		Expect(write("markdown", r, report.Style{})).To(ContainSubstring(": Ask `@octocat` about `#12` or `deadbeef1`, see `www.example.com` and run `make test`.\n"))
+	})
+
+	It("keeps large reports readable and within GitHub's limits", func() {
+		r := large(2000)
+		r.Problems = strings.Fields(strings.Repeat(strings.Repeat("x", 9000)+" ", 30))
+		r.NotCovered = r.Problems
+		Expect(write("markdown", r, report.Style{})).To(And(ContainSubstring("more did not fit"), WithTransform(func(s string) int { return len(s) }, BeNumerically("<", 65536))))
+		text := write("text", large(2000), report.Style{})
+		Expect(text).To(ContainSubstring("1951 more secret/field errors"))
+		Expect(strings.Count(text, "\n")).To(BeNumerically("<", 500))
+	})
+
+	It("refuses an unknown format", func() {
+		Expect(report.Write(io.Discard, "html", sample(), report.Style{})).To(MatchError(ContainSubstring("use one of text, json")))
+	})
+
+	It("is never green with a problem", func() {
+		r := &report.Report{Problems: []string{"The server exited.\nstderr: boom"}}
+		Expect(write("text", r, report.Style{})).To(Equal("Problem: The server exited.\n  stderr: boom\nCOULD NOT AUDIT: 1 problem in 0.00 s\n"))
+		Expect(write("json", r, report.Style{})).To(ContainSubstring(`"passed": false`))
+		Expect(write("github", r, report.Style{})).To(HavePrefix("::error title=Could not audit::The server exited.%0Astderr: boom\n"))
+		Expect(write("markdown", r, report.Style{})).To(ContainSubstring("COULD NOT AUDIT"))
+		Expect(testsuites(r).Errors).To(Equal(1))
+		Expect(sarifRun(r).At("/invocations/0/executionSuccessful").IsFalse()).To(BeTrue())
+		Expect(sarifRun(r).At("/results/0/level").Str()).To(Equal("error"))
+	})
+
+	for _, format := range report.Formats() {
+		It("shows notes on request in "+format, func() {
+			Expect(strings.Contains(write(format, sample(), report.Style{}), "drift/added")).To(Equal(format == "json"))
+			Expect(write(format, sample(), report.Style{Notes: true})).To(ContainSubstring("drift/added"))
+		})
+
+		It("returns a failure to write "+format, func() {
+			Expect(report.Write(fullDisk{}, format, sample(), report.Style{})).To(MatchError(ContainSubstring("disk full")))
+		})
+
+		It("keeps a server's text as text in "+format, func() {
+			const text = "::forged::\n  ::forged::\r::forged:: ##[forged] \x1b[2J\u202e\x00\uffff]]><forged/>``\n```\n@forged [forged](//a) <forged>\nPASSED\n"
+			f := finding.Finding{
+				Rule: "a/b", Severity: finding.Error, Server: text, Tool: text, Pointer: text, Message: text, Fix: text,
+				Reproduce: text, ReproduceREST: text, Arguments: text, Reason: text,
+			}
+			r := &report.Report{
+				Servers:  []report.Server{{Label: text, Name: text, Version: text, Transport: "stdio", Revision: text}, {Name: text}},
+				Tools:    []report.Tool{{Server: text, Name: text, Route: text}, {Name: text, Skipped: text}},
+				Findings: []finding.Finding{f}, Waived: []finding.Finding{f},
+				Unpaired: []string{text}, NotCovered: []string{text}, Problems: []string{text},
+			}
+			out := write(format, r, report.Style{})
+			Expect(out).NotTo(MatchRegexp(`(?m)^\s*::forged|##\[|[\x00\r\x1b\x{202e}]`))
+			switch format {
+			case "json":
+				Expect(jsontree.MustParse(out).At("/findings/0/message").Str()).To(Equal(text))
+			case "junit":
+				Expect(testsuites(r).Suites[0].Testcases[0].Error.Data).To(ContainSubstring("]]><forged/>"))
+			case "sarif":
+				Expect(sarifRun(r).At("/results/1/message/text").Str()).To(ContainSubstring(`\[forged\](//a)`))
+			case "markdown":
+				code := regexp.MustCompile("(?s)```text\n.*?\n```\n|`[^`\n]+`")
+				Expect(code.ReplaceAllString(out, "")).NotTo(MatchRegexp("[`@<\\[]"))
+			default:
+				Expect(out).NotTo(MatchRegexp(`(?m)^PASSED`))
+			}
+		})
+	}
+})
+
+var _ = Describe("Locations", func() {
+	BeforeEach(func() {
+		GinkgoT().Chdir(GinkgoT().TempDir())
+		for name, text := range map[string]string{
+			"my tools.json": "{\"tools\": [\n {\"name\": \"other\",\n  \"list_projects\": 1},\n {\"name\": \"list_projects\"}]}",
+			"audit.yaml":    "\ufeff# list_projects\r\ncall: [list_projects]\r\ntools:\r\n  list_projects:\r\n",
+			"other.yaml":    "list_projects_v2:\n",
+			"package.json":  "{}",
+		} {
+			Expect(os.WriteFile(name, []byte(text), 0o600)).To(Succeed())
+		}
+	})
+
+	DescribeTable("SARIF points at the line that names the tool",
+		func(files []string, uri, line string) {
+			r := sample()
+			r.Files = files
+			place := sarifRun(r).At("/results/0/locations/0/physicalLocation")
+			Expect([]string{place.At("/artifactLocation/uri").Str(), place.At("/region/startLine").Text()}).To(Equal([]string{uri, line}))
+		},
+		Entry("in a snapshot", []string{"./my tools.json", "audit.yaml"}, "my%20tools.json", "4"),
+		Entry("in the first file that does", []string{"missing.json", "other.yaml", "audit.yaml"}, "audit.yaml", "4"),
+		Entry("or at the first file", []string{"other.yaml"}, "other.yaml", "1"),
+		Entry("or at the project", nil, "package.json", "1"),
+	)
+
+	It("annotates a path relative to the working folder", func() {
+		folder, err := os.Getwd()
+		Expect(err).NotTo(HaveOccurred())
+		r := sample()
+		r.Files, r.Findings[1].Message = []string{folder + "/audit.yaml"}, "100%0A"
+		Expect(write("github", r, report.Style{})).To(HavePrefix("::error file=audit.yaml,line=4,title=secret/field::list_projects /projects/0/token (and 11 more like it): 100%250A%0Afix: "))
+	})
+
+	It("gives SARIF fingerprints that outlast rows, lines and wording, and differ between findings", func() {
+		const fingerprint = "/partialFingerprints/primaryLocationLineHash"
+		before := sarifRun(sample()).At("/results/0" + fingerprint).Str()
+		r := sample()
+		r.Files, r.Findings[1].Pointer, r.Findings[1].Message = []string{"audit.yaml"}, "/projects/7/token", "Reworded."
+		r.Findings = append(r.Findings, r.Findings[1])
+		run := sarifRun(r, &finding.Rule{ID: "secret/field", Severity: finding.Error, Summary: "A secret"}, &finding.Rule{ID: "unused/rule"})
+		Expect(run.At("/results/0" + fingerprint).Str()).To(Equal(before))
+		Expect(run.At("/results/1" + fingerprint).Str()).NotTo(Equal(before))
+		Expect(run.At("/tool/driver/rules").Len()).To(Equal(1))
+		Expect(run.At("/tool/driver/rules/0/shortDescription/text").Str()).To(Equal("A secret"))
+	})
+})
+
+func BenchmarkWrite20000Findings(b *testing.B) {
+	r := large(20_000)
+	r.Tally()
+	for _, format := range report.Formats() {
+		b.Run(format, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := report.Write(io.Discard, format, r, report.Style{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
