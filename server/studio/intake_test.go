@@ -49,8 +49,8 @@ var _ = Describe("intake", func() {
 		return get[studio.ObservationDetail](a, "observations/"+spanID(1))
 	}
 
-	It("takes gzipped JSON with a byte order mark, unknown members and missing times", func() {
-		body := "\uFEFF" + jsonBatch(secondIDs+`,"endTimeUnixNano":5000000`)
+	It("takes gzipped JSON with a byte order mark, unknown and null members, and missing times", func() {
+		body := "\uFEFF" + jsonBatch(secondIDs+`,"parentSpanId":null,"status":{"code":null},"endTimeUnixNano":5000000`)
 		Expect(export("application/json; charset=utf-8", "gzip", gzipped([]byte(body)))).To(And(HaveHTTPStatus(http.StatusOK), HaveHTTPBody("{}")))
 		Expect(get[studio.TraceList](a, "traces").Traces).To(ConsistOf(And(HaveField("Observations", 2), HaveField("Project", "unknown_service"))))
 		Expect(get[studio.ObservationDetail](a, "observations/"+spanID(2)).DurationMS).To(BeZero())

@@ -1,8 +1,9 @@
 package otlp
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -57,16 +58,36 @@ func (jsonEncoding) decode(body []byte) (ptrace.Traces, error) {
 	if err := json.Unmarshal(body, &checked, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return ptrace.Traces{}, err
 	}
+	if bytes.Contains(body, []byte("null")) {
+		body = withoutNulls(body)
+	}
 	batch, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(body)
 	if err != nil {
 		// The rest quotes the body, which has not been masked.
 		cause, _, _ := strings.Cut(err.Error(), ", error found in")
 		if strings.HasPrefix(cause, "ID.") {
-			cause += " (a traceId is 32 hex digits and a spanId is 16)"
+			return batch, fmt.Errorf("a traceId must be 32 hex digits and a spanId 16 (%s)", cause)
 		}
-		return batch, errors.New(cause)
+		return batch, fmt.Errorf("a member has a value of the wrong type (%s)", cause)
 	}
 	return batch, nil
+}
+
+// withoutNulls drops the null members of valid JSON. Protobuf's JSON mapping reads them as absent, and pdata refuses them.
+func withoutNulls(valid []byte) []byte {
+	var kept bytes.Buffer
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(valid), jsontext.AllowInvalidUTF8(true))
+	encoder := jsontext.NewEncoder(&kept, jsontext.AllowInvalidUTF8(true))
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		if within, length := decoder.StackIndex(decoder.StackDepth()); within == '{' && length%2 == 1 {
+			if token = token.Clone(); decoder.PeekKind() == 'n' {
+				_ = decoder.SkipValue()
+				continue
+			}
+		}
+		_ = encoder.WriteToken(token)
+	}
+	return kept.Bytes()
 }
 
 func (jsonEncoding) failure(message string) []byte {

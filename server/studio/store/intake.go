@@ -158,7 +158,7 @@ func (in *intake) traceOf(traceID string) (*growth, error) {
 // so doing it for each batch of a long one would be quadratic: such a trace is
 // only marked, and is derived when its root arrives or somebody reads.
 func (in *intake) summarize() error {
-	const smallTrace, sizePerAddedSpan = 256, 4
+	const smallTrace, sizePerAddedSpan = 64, 4
 	for _, grown := range in.grown {
 		var err error
 		if grown.spans <= smallTrace+sizePerAddedSpan*grown.added || grown.hasRoot && !grown.rooted {
