@@ -26,6 +26,7 @@ type importCommand struct {
 
 // Run imports the books into the data folder. The context ends on an interrupt.
 func (c *importCommand) Run(ctx context.Context, command *kong.Context, data dataDir) error {
+	earlier := importedBefore(data)
 	read, err := c.read(ctx, command.Stderr)
 	if err == nil {
 		err = store.Save(string(data), read.Books)
@@ -35,6 +36,11 @@ func (c *importCommand) Run(ctx context.Context, command *kong.Context, data dat
 	}
 	for _, warning := range read.Warnings {
 		fmt.Fprintln(command.Stderr, "warning:", warning)
+	}
+	for _, document := range earlier {
+		if read.Books.Count(document.Key) == (compendium.Counts{}) {
+			fmt.Fprintf(command.Stderr, "warning: %q is no longer loaded; to keep several books, import a folder that has them all\n", document.Key)
+		}
 	}
 	printCounts(command.Stdout, read.Books)
 	_, err = fmt.Fprintln(command.Stdout, "Imported into", filepath.Join(string(data), store.FileName))
@@ -55,6 +61,14 @@ func (c *importCommand) read(ctx context.Context, progress io.Writer) (open5e.Im
 			fmt.Fprintf(progress, "  %d of %d files\n", done, total)
 		}
 	})
+}
+
+// importedBefore lists the books that an import will replace. A file that cannot be read has none.
+func importedBefore(data dataDir) []compendium.Document {
+	library := store.NewLibrary(string(data), func() (compendium.Books, error) { return compendium.Books{}, nil })
+	defer library.Close()
+	documents, _, _ := library.Documents()
+	return documents
 }
 
 func printCounts(out io.Writer, books compendium.Books) {

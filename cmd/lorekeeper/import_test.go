@@ -13,7 +13,7 @@ import (
 )
 
 var _ = Describe("import", func() {
-	It("prints counts, and keeps the books when a later import fails", func(ctx SpecContext) {
+	It("prints counts, keeps the books when a later import fails, and names those that one replaces", func(ctx SpecContext) {
 		source, data := GinkgoT().TempDir(), GinkgoT().TempDir()
 		write := func(name, text string) {
 			Expect(os.WriteFile(filepath.Join(source, name), []byte(text), 0o600)).To(Succeed())
@@ -33,5 +33,11 @@ var _ = Describe("import", func() {
 		write("Spell.json", `[{`)
 		Expect(run()).To(MatchError(HavePrefix(`nothing was imported: "Spell.json": line 1`)))
 		Expect(os.ReadFile(filepath.Join(data, store.FileName))).To(Equal(imported))
+
+		write("Document.json", `[{"model": "api_v2.document", "pk": "b", "fields": {"name": "Stew"}}]`)
+		write("Feat.json", `[{"model": "api_v2.feat", "pk": "f", "fields": {"name": "Tidy", "document": "b"}}]`)
+		write("Spell.json", `[]`)
+		Expect(run()).To(Succeed())
+		Expect(out.String()).To(ContainSubstring(`"a\x1b[2J" is no longer loaded`))
 	})
 })

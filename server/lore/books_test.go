@@ -72,6 +72,7 @@ var _ = Describe("the lookups, on the full books", Ordered, ContinueOnFailure, f
 		Entry(nil, "creatures?name=adult red dragon"+current, `"saving_throws":{"dexterity":6,"wisdom":7}`),
 		Entry(nil, "creatures?name=adult red dragon"+current, "3 per round (4 in its lair)"),
 		Entry(nil, "creatures?name=ghost&damage_resistance=slashing"+current, "(hover)"),
+		Entry(nil, "equipment?name=vorpal sword"+current, `"rarity":"legendary"`),
 		Entry(nil, "equipment?name=shortsword"+old, "1d6 piercing"),
 		Entry(nil, "equipment?name=trident"+old, `"properties":["Thrown","Versatile (1d8)"]`),
 		Entry(nil, "equipment?name=%2B1 plate armor"+current, `"rarity":"rare"`),

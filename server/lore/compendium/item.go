@@ -49,6 +49,9 @@ func (i Item) Card() Card {
 	card.tag(ByType, i.Type)
 	if i.Type == TypeMagicItem {
 		card.Group = 1
+		if i.Weapon != nil {
+			card.Aliases = append(card.Aliases, weaponFamily(i.Name)...)
+		}
 	} else if i.Rarity != "" {
 		card.tag(ByType, TypeMagicItem) // such as a Potion of Healing, which shops sell
 	}

@@ -45,6 +45,22 @@ func rulebookName(srdName string) string {
 	return ""
 }
 
+// weaponFamily gives the book's name for a magic weapon that the data lists once for each shape:
+// "Vorpal Sword" for "Vorpal Glaive".
+func weaponFamily(name string) []string {
+	for _, family := range [...]string{"Berserker Axe", "Dancing Sword", "Vicious Weapon", "Vorpal Sword"} {
+		if adjective, _, _ := strings.Cut(family, " "); strings.HasPrefix(name, adjective+" ") {
+			return []string{family}
+		}
+	}
+	for _, power := range [...]string{" of Life Stealing", " of Sharpness", " of Wounding"} {
+		if strings.HasSuffix(name, power) {
+			return []string{"Sword" + power}
+		}
+	}
+	return nil
+}
+
 // WithoutInventor takes from a name's [Key] the wizard whom the rulebooks credit and the SRDs leave out,
 // as in "Tasha's Hideous Laughter".
 func WithoutInventor(key string) (rest string, found bool) {

@@ -48,13 +48,13 @@ var _ = Describe("downloading", func() {
 		Expect(Download(ctx, repository("srd-2014/Feat.json", answer), quiet)).Error().To(
 			MatchError(And(ContainSubstring("srd-2014/Feat.json"), ContainSubstring(cause))))
 	},
-		Entry("missing", http.HandlerFunc(http.NotFound), "404 Not Found"),
-		Entry("cut off", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		Entry("missing", http.NotFound, "404 Not Found"),
+		Entry("cut off", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "100")
-		}), "unexpected EOF"),
-		Entry("a login page", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		}, "unexpected EOF"),
+		Entry("a login page", func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = w.Write([]byte("<html>"))
-		}), "line 1"),
+		}, "line 1"),
 	)
 
 	It("gets all that the folder has of the two SRDs", func(ctx SpecContext) {

@@ -47,7 +47,7 @@ func loadEntries[R anyRecord](s *source, model string) []R {
 	for _, b := range s.books {
 		for _, r := range decodeFile[R](s, b.file(model), model, b.errata) {
 			switch entry := r.base(); {
-			case compendium.Key(string(entry.Name)) == "":
+			case compendium.Key(string(entry.Name)) == "" && !strings.HasSuffix(model, "Description"): // those take a term's name
 				s.fail(b.file(model), fmt.Errorf("record %q has no name", entry.Key))
 			case !s.has(entry.Document):
 				s.fail(b.file(model), fmt.Errorf("record %q names the document %q, which has no Document.json", entry.Key, entry.Document))

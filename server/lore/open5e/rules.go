@@ -57,7 +57,7 @@ func readTerms(s *source) []compendium.Rule {
 		{"Ability", "ability-score", ""}, {"Alignment", "alignment", ""}, {"CreatureType", compendium.TypeRule, "Creature Types"},
 	} {
 		named := byKey(load[termRecord](s, kind.model))
-		for _, r := range load[termRecord](s, kind.model+"Description") {
+		for _, r := range loadEntries[termRecord](s, kind.model+"Description") {
 			term := named[r.Describes]
 			r.Name = cmp.Or(term.Name, prose(capitalize(label(r.Describes))))
 			rules = append(rules, newRule(r.record, compendium.RuleDetails{

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const summaryLength = 140
@@ -14,7 +16,7 @@ var artifacts = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "-\u00ad\u2010", "-", "\u00ad", "", "\u00a0", " ")
 })
 
-func clean(text string) string { return strings.TrimSpace(artifacts().Replace(text)) }
+func clean(text string) string { return strings.TrimSpace(norm.NFC.String(artifacts().Replace(text))) }
 
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {

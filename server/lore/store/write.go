@@ -44,7 +44,7 @@ func Save(dataDir string, books compendium.Books) error {
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", dataDir, err)
 	}
-	defer folder.Remove(draft)
+	defer func() { _ = folder.Remove(draft) }() // gone already, unless something failed
 	_, err = file.Write(data)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err

@@ -83,8 +83,10 @@ func drop(keys string) fix {
 	return fix{keys: keys, change: func(string, Fields) bool { return false }}
 }
 
-// listed puts a value on a list, or takes it off.
-func listed(field, value string, wanted bool, keys string) fix {
+// classList puts spells on a 2014 class's list, or takes them off.
+func classList(class string, wanted bool, keys string) fix {
+	const field = "classes"
+	value := "srd_" + class
 	return fix{keys: keys, change: func(_ string, fields Fields) bool {
 		var list []string
 		if json.Unmarshal(fields[field], &list) != nil {

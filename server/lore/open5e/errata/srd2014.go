@@ -6,21 +6,21 @@ func srd2014() map[string][]fix {
 	return map[string][]fix{
 		"Spell": {
 			// Open5e has no paladin list, and counts the spells of subclasses as their class's.
-			listed("classes", "srd_druid", true, "plane-shift"),
-			listed("classes", "srd_paladin", true, `aid banishment bless branding-smite command create-food-and-water
+			classList("druid", true, "plane-shift"),
+			classList("paladin", true, `aid banishment bless branding-smite command create-food-and-water
 				cure-wounds daylight death-ward detect-evil-and-good detect-magic detect-poison-and-disease
 				dispel-evil-and-good dispel-magic divine-favor find-steed geas heroism lesser-restoration locate-creature
 				locate-object magic-circle magic-weapon protection-from-evil-and-good protection-from-poison
 				purify-food-and-drink raise-dead remove-curse revivify shield-of-faith zone-of-truth`),
-			listed("classes", "srd_cleric", false, `barkskin blink burning-hands call-lightning charm-person confusion
+			classList("cleric", false, `barkskin blink burning-hands call-lightning charm-person confusion
 				dimension-door disguise-self divine-favor dominate-beast dominate-person faerie-fire flaming-sphere
 				fog-cloud gust-of-wind hold-monster ice-storm identify magic-weapon mirror-image modify-memory
 				nondetection pass-without-trace plant-growth polymorph scorching-ray shatter sleet-storm
 				speak-with-animals spike-growth stoneskin suggestion thunderwave tree-stride wall-of-fire wind-wall`),
-			listed("classes", "srd_druid", false, `acid-arrow blur cloudkill cone-of-cold darkness dream gaseous-form
+			classList("druid", false, `acid-arrow blur cloudkill cone-of-cold darkness dream gaseous-form
 				greater-invisibility haste invisibility lightning-bolt mirror-image misty-step passwall silence slow
 				spider-climb stinking-cloud web`),
-			listed("classes", "srd_warlock", false, `black-tentacles blindnessdeafness blink burning-hands calm-emotions
+			classList("warlock", false, `black-tentacles blindnessdeafness blink burning-hands calm-emotions
 				clairvoyance command detect-thoughts dominate-beast dominate-person faerie-fire fire-shield flame-strike
 				greater-invisibility hallow hideous-laughter plant-growth scorching-ray seeming sending sleep
 				stinking-cloud telekinesis wall-of-fire`),
@@ -55,7 +55,7 @@ func srd2014() map[string][]fix {
 		},
 		"Item": {
 			drop("acid"), // a copy of acid-vial without its price
-			set("name", "Essence of Ether", "essense-of-either"),
+			set("name", "Essence of Ether", "*-of-either"),
 			set("weight", 2, "rod"),
 			set("weight", 3, "blanket"),
 			set("weight", 6, "greatsword"),

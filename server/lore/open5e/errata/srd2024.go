@@ -32,6 +32,7 @@ func srd2024() map[string][]fix {
 			set("rarity", "rare", "*armor-plus-1 breastplate-plus-1 chain-*-plus-1 *-mail-plus-1"),
 			set("rarity", "very-rare", "*armor-plus-2 breastplate-plus-2 chain-*-plus-2 *-mail-plus-2"),
 			set("rarity", "legendary", "*armor-plus-3 breastplate-plus-3 chain-*-plus-3 *-mail-plus-3"),
+			set("name", "Figurine of Wondrous Power (Obsidian Steed)", "figurine-*-obsidian-*"),
 			set("rarity", "varies", "horn-of-valhalla"),
 			set("requires_attunement", true, "armor-of-resistance-* armor-of-vulnerability-* weapon-of-warning-*"),
 		},
