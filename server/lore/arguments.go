@@ -93,7 +93,7 @@ type equipmentArguments struct {
 	Name       string                `json:"name,omitempty" maxLength:"200" example:"Longsword" doc:"All or part of the name."`
 	Search     string                `json:"search,omitempty" maxLength:"500" example:"slashing" doc:"Words to find in the text."`
 	Type       string                `json:"type,omitempty" enum:"weapon,armor,magic-item,gear,all" default:"all" doc:"Magic weapons and armor are magic-item."`
-	Category   string                `json:"category,omitempty" maxLength:"100" example:"weapon" doc:"Such as potion, ring, wondrous item, tools or weapon."`
+	Category   string                `json:"category,omitempty" maxLength:"100" example:"weapon" doc:"Such as potion, wondrous item, tools, heavy armor or ranged weapon."`
 	Rarity     string                `json:"rarity,omitempty" maxLength:"100" example:"uncommon" doc:"common, uncommon, rare, very rare, legendary or artifact."`
 	Attunement *bool                 `json:"requires_attunement,omitempty" doc:"Whether it needs attunement."`
 	DamageDice string                `json:"damage_dice,omitempty" maxLength:"100" example:"1d8" doc:"A weapon's damage dice."`

@@ -54,6 +54,9 @@ var _ = Describe("the lookups, on the full books", Ordered, ContinueOnFailure, f
 		Entry(nil, "equipment?type=weapon&name=light crossbow", "Light Crossbow; Crossbow, light"),
 		Entry(nil, "character-options?name=high elf", "High Elf; Elf"),
 		Entry(nil, "character-options?name=Lightfoot Halfling", "Lightfoot"),
+		Entry(nil, "equipment?type=gear&name=arrows", "Arrows (20); Arrow (bow)"),
+		Entry(nil, "equipment?type=weapon&category=simple ranged"+old, "Crossbow, light; Dart; Shortbow; Sling"),
+		Entry(nil, "character-options?name=life cleric", "Life Domain; Life Domain"),
 		Entry(nil, "character-options?name=wizard", "Wizard; Wizard"),
 		Entry(nil, "rules?name=prone"+current, "Prone"),
 	)
@@ -85,9 +88,18 @@ var _ = Describe("the lookups, on the full books", Ordered, ContinueOnFailure, f
 		Entry(nil, "character-options?type=class"+old, "Path of the Berserker"),
 		Entry(nil, "rules?name=concentration"+old, "Constitution saving throw"),
 		Entry(nil, "rules?name=use an object", "Actions in Combat"),
+		Entry(nil, "creatures?name=goblin"+current, `"name":"Goblin Warrior"`),
+		Entry(nil, "creatures?name=aboleth&environment=Underdark", `"underworld"`),
+		Entry(nil, "equipment?name=flame tongue", `"document":"srd-2024"`),
+		Entry(nil, "rules?name=AC", `"name":"Armor Class"`),
+		Entry(nil, "rules?search=what happens when I drop to 0 hit points", `"name":"Dropping to 0 Hit Points"`),
 		Entry(nil, "rules?name=study", "Areas of Knowledge"),
 		Entry(nil, "rules?search=how does grappling work", `"name":"Grappling","document":"srd-2024"`),
 	)
+
+	It("suggest what the 2024 rules renamed", func() {
+		Expect(pageOf[compendium.Heading](c, "creatures?name=thug"+current).DidYouMean).To(Equal([]string{"Tough"}))
+	})
 
 	It("credits every book, and owns up to the corrections", func(ctx SpecContext) {
 		Expect(c.credits(ctx)).To(And(ContainSubstring("Omega Ankh"), ContainSubstring("Kibbles"), ContainSubstring("Corrections were applied")))

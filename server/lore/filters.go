@@ -48,10 +48,11 @@ func (f *filters) isKnown(facet compendium.Facet, given string) {
 		}
 	}
 	var choices []compendium.Tag
-	key := spelledAsStored(facet, given)
+	key := singular(spelledAsStored(facet, given))
+	// "combat" means every chapter about it, which the editions name differently; "ranged" means simple and martial.
+	byWords := facet == compendium.BySection || facet == compendium.ByCategory
 	for _, value := range valid {
-		// "combat" means every chapter about it, which the editions name differently.
-		if compendium.Key(value) == key || facet == compendium.BySection && hasWords(value, given) {
+		if singular(compendium.Key(value)) == key || byWords && hasWords(value, given) {
 			choices = append(choices, compendium.Tag{Facet: facet, Value: value})
 		}
 	}
@@ -62,9 +63,13 @@ func (f *filters) isKnown(facet compendium.Facet, given string) {
 }
 
 func hasWords(text, part string) bool {
-	spaced := func(text string) string { return " " + strings.Join(compendium.Words(text), " ") + " " }
-	return strings.Contains(spaced(text), spaced(part))
+	words, wanted := compendium.Words(text), compendium.Words(part)
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(want string) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return singular(word) == singular(want) })
+	})
 }
+
+func singular(word string) string { return strings.TrimSuffix(word, "s") }
 
 // spelledAsStored returns a value's key, reading the usual other ways to write it.
 func spelledAsStored(facet compendium.Facet, given string) string {
@@ -77,6 +82,8 @@ func spelledAsStored(facet compendium.Facet, given string) string {
 		return strings.TrimPrefix(key, "1")
 	case facet == compendium.ByDamageDice && strings.HasPrefix(key, "d"):
 		return "1" + key
+	case facet == compendium.ByEnvironment: // as the Dungeon Master's Guide names them
+		return strings.NewReplacer("underdark", "underworld", "coastal", "coast", "underwater", "ocean").Replace(key)
 	}
 	return key
 }

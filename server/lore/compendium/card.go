@@ -5,7 +5,9 @@ type Card struct {
 	Heading
 	// Aliases are other names, which must be given whole.
 	Aliases []string
-	Reach   Reach
+	// Kind holds words that people add to a name, as in "Fireball spell" and "Life cleric".
+	Kind  string
+	Reach Reach
 	// Group orders the entries of one document before their names do.
 	Group   int
 	Tags    []Tag

@@ -64,9 +64,12 @@ type Action struct {
 
 // Card implements [Entry].
 func (c Creature) Card() Card {
-	card := Card{Heading: c.Heading, Aliases: otherNames(c.Name), Amounts: []Amount{
+	card := Card{Heading: c.Heading, Aliases: otherNames(c.Name), Kind: "monster npc stat block", Amounts: []Amount{
 		{Challenge, c.CR}, {ArmorClass, float64(c.ArmorClass)}, {HitPoints, float64(c.HitPoints)},
 	}}
+	if plain, ordinary := strings.CutSuffix(c.Name, " Warrior"); ordinary && !strings.HasPrefix(plain, "Tribal") {
+		card.Aliases = append(card.Aliases, plain) // the Goblin Warrior is the 2024 rules' goblin, and the Goblin Boss is not
+	}
 	damageTypes := DamageType("").Values()
 	card.tag(ByType, c.Type)
 	card.tag(BySize, strings.Split(c.Size, " or ")...)

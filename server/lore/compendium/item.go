@@ -28,11 +28,24 @@ type ItemDetails struct {
 // Weapon holds the statistics of a weapon, or of the one that a magic weapon is made from.
 type Weapon struct {
 	IsSimple   bool     `json:"is_simple"`
+	IsRanged   bool     `json:"is_ranged,omitempty"`
 	DamageDice string   `json:"damage_dice,omitempty"`
 	DamageType string   `json:"damage_type,omitempty"`
 	Range      string   `json:"range,omitempty"`
 	Properties []string `json:"properties,omitempty"`
 	Mastery    string   `json:"mastery,omitempty"`
+}
+
+// Category is the weapon's heading in the books' table, such as "martial ranged weapon".
+func (w Weapon) Category() string {
+	training, reach := "martial", "melee"
+	if w.IsSimple {
+		training = "simple"
+	}
+	if w.IsRanged {
+		reach = "ranged"
+	}
+	return training + " " + reach + " weapon"
 }
 
 // Armor holds the statistics of armor or a shield, before any magic bonus.
@@ -45,7 +58,7 @@ type Armor struct {
 
 // Card implements [Entry].
 func (i Item) Card() Card {
-	card := Card{Heading: i.Heading, Aliases: otherNames(i.Name)}
+	card := Card{Heading: i.Heading, Aliases: otherNames(i.Name), Kind: i.Category}
 	card.tag(ByType, i.Type)
 	if i.Type == TypeMagicItem {
 		card.Group = 1
@@ -55,7 +68,7 @@ func (i Item) Card() Card {
 	} else if i.Rarity != "" {
 		card.tag(ByType, TypeMagicItem) // such as a Potion of Healing, which shops sell
 	}
-	card.tag(ByCategory, i.Category)
+	card.tag(ByCategory, i.categories()...)
 	card.tag(ByRarity, i.Rarity)
 	card.tag(ByAttunement, strconv.FormatBool(i.RequiresAttunement != nil && *i.RequiresAttunement))
 	if i.CostGP != nil {
@@ -75,6 +88,17 @@ func (i Item) Card() Card {
 		}
 	}
 	return card
+}
+
+// categories adds to the item's own category the headings of the books' tables of weapons and armor.
+func (i Item) categories() []string {
+	switch {
+	case i.Category == TypeWeapon && i.Weapon != nil:
+		return []string{i.Category, i.Weapon.Category()}
+	case i.Category == TypeArmor && i.Armor != nil && i.Armor.Category != "shield":
+		return []string{i.Category, i.Armor.Category + " armor"}
+	}
+	return []string{i.Category}
 }
 
 // Text implements [Entry].

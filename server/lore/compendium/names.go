@@ -1,9 +1,12 @@
 package compendium
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // otherNames lists what else people call an entry: "Light Crossbow" for "Crossbow, light", "Acid" for "Acid (vial)",
-// and the names under which the rulebooks print what the SRDs renamed.
+// the names under which the rulebooks print what the SRDs renamed, and the words of the table.
 func otherNames(name string) []string {
 	var names []string
 	plain, _, qualified := strings.Cut(name, " (")
@@ -15,10 +18,48 @@ func otherNames(name string) []string {
 			names = append(names, adjective+" "+noun)
 		}
 	}
-	if printed := rulebookName(name); printed != "" {
-		names = append(names, printed)
+	if known := cmp.Or(rulebookName(name), nickname(name)); known != "" {
+		names = append(names, known)
 	}
 	return names
+}
+
+func nickname(name string) string {
+	switch name {
+	case "Armor Class":
+		return "AC"
+	case "Challenge Rating", "Challenge":
+		return "CR"
+	case "Difficulty Class":
+		return "DC"
+	case "Experience Points":
+		return "XP"
+	case "Hit Points":
+		return "HP"
+	case "Temporary Hit Points":
+		return "Temp HP"
+	case "Two-Weapon Fighting":
+		return "Dual Wielding"
+	case "Plate Armor":
+		return "Plate Mail"
+	}
+	return ""
+}
+
+// Successor gives the name of what replaced, in the 2024 rules, the 2014 entry with this [Key]; or nothing.
+func Successor(key string) string {
+	for _, pair := range [...][2]string{
+		{"androsphinx", "Sphinx of Valor"}, {"gynosphinx", "Sphinx of Lore"}, {"cultfanatic", "Cultist Fanatic"},
+		{"poisonoussnake", "Venomous Snake"}, {"giantpoisonoussnake", "Giant Venomous Snake"},
+		{"swarmofpoisonoussnakes", "Swarm of Venomous Snakes"}, {"quipper", "Piranha"}, {"swarmofquippers", "Swarm of Piranhas"},
+		{"thug", "Tough"}, {"tribalwarrior", "Warrior Infantry"}, {"halfreddragonveteran", "Half-Dragon"},
+		{"feeblemind", "Befuddlement"}, {"brandingsmite", "Shining Smite"},
+	} {
+		if pair[0] == key {
+			return pair[1]
+		}
+	}
+	return ""
 }
 
 func rulebookName(srdName string) string {
@@ -48,7 +89,7 @@ func rulebookName(srdName string) string {
 // weaponFamily gives the book's name for a magic weapon that the data lists once for each shape:
 // "Vorpal Sword" for "Vorpal Glaive".
 func weaponFamily(name string) []string {
-	for _, family := range [...]string{"Berserker Axe", "Dancing Sword", "Vicious Weapon", "Vorpal Sword"} {
+	for _, family := range [...]string{"Berserker Axe", "Dancing Sword", "Flame Tongue", "Vicious Weapon", "Vorpal Sword"} {
 		if adjective, _, _ := strings.Cut(family, " "); strings.HasPrefix(name, adjective+" ") {
 			return []string{family}
 		}

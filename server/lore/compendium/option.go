@@ -64,7 +64,8 @@ func (o Option) AtLevel(level int) Option {
 
 // Card implements [Entry].
 func (o Option) Card() Card {
-	card := Card{Heading: o.Heading, Aliases: otherNames(o.Name), Group: slices.Index(OptionType("").Values(), o.Type)}
+	card := Card{Heading: o.Heading, Aliases: otherNames(o.Name), Kind: o.Type + " " + o.Parent}
+	card.Group = slices.Index(OptionType("").Values(), o.Type)
 	card.tag(ByType, o.Type)
 	switch {
 	case o.IsFeature:

@@ -18,7 +18,7 @@ type RuleDetails struct {
 
 // Card implements [Entry].
 func (r Rule) Card() Card {
-	card := Card{Heading: r.Heading, Aliases: otherNames(r.Name)}
+	card := Card{Heading: r.Heading, Aliases: otherNames(r.Name), Kind: "rule " + r.Type}
 	card.tag(ByType, r.Type)
 	card.tag(BySection, r.Section)
 	if r.Type == TypeRule {

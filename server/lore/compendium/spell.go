@@ -31,7 +31,7 @@ type SpellDetails struct {
 
 // Card implements [Entry].
 func (s Spell) Card() Card {
-	card := Card{Heading: s.Heading, Aliases: otherNames(s.Name), Amounts: []Amount{{Level, float64(s.Level)}}}
+	card := Card{Heading: s.Heading, Aliases: otherNames(s.Name), Kind: "spell cantrip", Amounts: []Amount{{Level, float64(s.Level)}}}
 	card.tag(BySchool, s.School)
 	card.tag(ByClass, s.Classes...)
 	card.tag(ByCastingTime, strings.Split(s.CastingTime, " or ")...)

@@ -128,6 +128,9 @@ func readWeapons(s *source) map[string]*compendium.Weapon {
 			}
 		}
 		weapon.Properties = slices.Compact(slices.Sorted(slices.Values(weapon.Properties)))
+		// The data has no such flag. Of the weapons that are only thrown, the books count the dart and the net as ranged.
+		weapon.IsRanged = r.Name == "Dart" || r.Name == "Net" ||
+			slices.ContainsFunc(weapon.Properties, func(property string) bool { return strings.HasPrefix(property, "Ammunition") })
 		weapons[r.Key] = weapon
 	}
 	return weapons
@@ -151,8 +154,7 @@ func summarizeItem(item *compendium.ItemDetails) string {
 	switch weapon, armor := item.Weapon, item.Armor; {
 	case item.Type == compendium.TypeWeapon && weapon != nil:
 		parts = []string{
-			when(weapon.IsSimple, "simple") + when(!weapon.IsSimple, "martial") + " weapon",
-			join(" ", weapon.DamageDice, weapon.DamageType), strings.Join(weapon.Properties, ", "), weapon.Mastery,
+			weapon.Category(), join(" ", weapon.DamageDice, weapon.DamageType), strings.Join(weapon.Properties, ", "), weapon.Mastery,
 		}
 	case item.Type == compendium.TypeArmor && armor != nil:
 		parts = []string{armor.Category + when(armor.Category != "shield", " armor"), "AC " + armor.ArmorClass}

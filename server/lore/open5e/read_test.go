@@ -68,7 +68,7 @@ var _ = Describe("reading", func() {
 		Expect(books.Spells[0].Summary).To(Equal("Level 2 evocation; 10 minutes; Self; concentration, up to 1 hour; fire damage"))
 		Expect(books.Spells[0].Description).NotTo(ContainSubstring("\r"))
 		Expect(books.Equipment[0].Heading).To(Equal(compendium.Heading{
-			Name: "Ladle", Document: "brew", Summary: "Simple weapon; 1d4 bludgeoning; Wet (soup); 5 sp; 2 lb.",
+			Name: "Ladle", Document: "brew", Summary: "Simple melee weapon; 1d4 bludgeoning; Wet (soup); 5 sp; 2 lb.",
 		}))
 
 		newt := books.Creatures[0]

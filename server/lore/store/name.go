@@ -19,6 +19,7 @@ func newCard(c compendium.Card, record extent) card {
 	for i, alias := range c.Aliases {
 		c.Aliases[i] = compendium.Key(alias)
 	}
+	c.Kind = strings.Join(compendium.Words(c.Kind), " ")
 	words := compendium.Words(c.Name)
 	return card{Card: c, Spaced: strings.Join(words, " "), Key: strings.Join(words, ""), Record: record}
 }
@@ -64,19 +65,28 @@ func (c *card) closeness(key string) closeness {
 	return noMatch
 }
 
-// byName keeps the cards that match the name, closest first. Looser readings count only if it matches none as given.
+// byName keeps the cards that match the name, closest first. Looser readings count only if no card has just that name.
 func byName(cards []*card, name string) []*card {
 	key := compendium.Key(name)
 	if key == "" {
 		return nil
 	}
-	if found := byKey(cards, key); len(found) > 0 {
+	found := byKey(cards, key)
+	if len(found) > 0 && found[0].Key == key {
 		return found
+	}
+	if len(found) > 0 { // "arrows" is part of one edition's "Arrows (20)", and must find the other's "Arrow" too
+		return append(found, slices.DeleteFunc(byTerms(cards, terms(name), false), func(c *card) bool {
+			return c.Reach == compendium.Excerpt || c.closeness(key) != noMatch
+		})...)
 	}
 	if rest, credited := compendium.WithoutInventor(key); credited {
 		return byKey(cards, rest)
 	}
-	return byTerms(cards, terms(name))
+	if found := byTerms(cards, terms(name), false); len(found) > 0 {
+		return found
+	}
+	return byTerms(cards, terms(name), true)
 }
 
 func byKey(cards []*card, key string) []*card {
@@ -98,27 +108,31 @@ func byKey(cards []*card, key string) []*card {
 }
 
 // byTerms matches names that hold all of the terms, in any order and any inflection: "+1 longsword", "goblins".
-// Names with no further words come first.
-func byTerms(cards []*card, wanted []string) []*card {
-	if len(wanted) == 0 {
-		return nil
-	}
+// With orKind, some may be words of the card's kind instead. Names with no further words come first.
+func byTerms(cards []*card, wanted []string, orKind bool) []*card {
 	var whole, partial []*card
 	for _, c := range cards {
-		if slices.ContainsFunc(wanted, func(term string) bool { return !c.hasTerm(term) }) {
-			continue
-		}
-		if len(terms(c.Name)) == len(wanted) {
+		inName := 0
+		fits := !slices.ContainsFunc(wanted, func(term string) bool {
+			if hasTerm(c.Spaced, term) {
+				inName++
+				return false
+			}
+			return !orKind || !hasTerm(c.Kind, term)
+		})
+		switch {
+		case !fits || inName == 0:
+		case len(terms(c.Name)) == inName:
 			whole = append(whole, c)
-		} else {
+		default:
 			partial = append(partial, c)
 		}
 	}
 	return append(whole, partial...)
 }
 
-func (c *card) hasTerm(term string) bool {
-	for word := range strings.FieldsSeq(c.Spaced) {
+func hasTerm(spaced, term string) bool {
+	for word := range strings.FieldsSeq(spaced) {
 		if word[0] == term[0] && stem(word) == term {
 			return true
 		}

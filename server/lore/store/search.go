@@ -43,7 +43,7 @@ func indexWords(cards []card, texts map[extent]string) []posting {
 		for term, count := range counts {
 			score := count * (saturation + 1) / (count + saturation*(1-lengthEffect+lengthEffect*relativeLength))
 			if slices.Contains(names[i], term) {
-				score += nameBonus / float64(len(names[i]))
+				score += nameBonus / math.Sqrt(float64(len(names[i])))
 			}
 			if byTerm[term] == nil {
 				byTerm[term] = &posting{Term: term}
@@ -99,8 +99,9 @@ func bySearch(cards []card, postings []posting, candidates []*card, text string)
 }
 
 // fillers are the words of a question that say nothing of its subject.
-const fillers = " a about an and are as at be by can do does for from happen happens how i if in into is it its me my of on " +
-	"or that the their them they this to what when where which who with work works you your "
+const fillers = " a about an and are as at be by can could did do does far for from get happen happens how i if in into is it " +
+	"its many me much my of on or should that the their them they this to we what when where which who with work works " +
+	"would you your "
 
 func terms(text string) []string {
 	words := slices.DeleteFunc(compendium.Words(text), func(word string) bool { return strings.Contains(fillers, " "+word+" ") })
@@ -114,6 +115,13 @@ func terms(text string) []string {
 func stem(word string) string {
 	for _, ending := range [...][2]string{{"ies", "y"}, {"ied", "y"}, {"lves", "lf"}, {"ss", "ss"}, {"s", ""}} {
 		if root, has := strings.CutSuffix(word, ending[0]); has && len(root)+len(ending[1]) >= 3 {
+			word = root + ending[1]
+			break
+		}
+	}
+	// Nouns meet the words that they are made from: attunement, invisibility, immunity, concentration, resistance.
+	for _, ending := range [...][2]string{{"ment", ""}, {"bility", "ble"}, {"ity", ""}, {"ion", ""}, {"ance", ""}} {
+		if root, has := strings.CutSuffix(word, ending[0]); has && len(root) >= 5 {
 			word = root + ending[1]
 			break
 		}

@@ -9,28 +9,45 @@ import (
 
 const maxSuggestions = 5
 
-// similarNames lists the names that the given one may be a misspelling of, nearest first. It is never nil.
+// similarNames lists what may be meant by a name that found nothing, likeliest first: what a new edition calls it,
+// names that are spelled nearly so, and names that are a part of it. It is never nil.
 func similarNames(cards []*card, name string) []string {
 	key, _ := compendium.WithoutInventor(compendium.Key(name))
+	successor := compendium.Successor(key)
+	renamed := slices.DeleteFunc(slices.Clone(cards), func(c *card) bool { return c.Name != successor })
+	names := []string{}
+	for _, c := range slices.Concat(renamed, spelledNearly(cards, key), partsOf(cards, terms(name))) {
+		if len(names) < maxSuggestions && !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// partsOf finds "Cover" in "half cover", longest name first.
+func partsOf(cards []*card, given []string) []*card {
+	parts := slices.DeleteFunc(slices.Clone(cards), func(c *card) bool {
+		return !slices.ContainsFunc(given, func(term string) bool { return hasTerm(c.Spaced, term) }) ||
+			slices.ContainsFunc(terms(c.Name), func(term string) bool { return !slices.Contains(given, term) })
+	})
+	slices.SortStableFunc(parts, func(a, b *card) int { return len(b.Key) - len(a.Key) })
+	return parts
+}
+
+func spelledNearly(cards []*card, key string) []*card {
 	allowed := min(len(key)/3, 4)
 	// For each number of edits: the names that are that near, then those with a word that is.
-	ranks := make([][]string, 2*(allowed+1))
+	ranks := make([][]*card, 2*(allowed+1))
 	for _, c := range cards {
 		rank := 2 * editDistance(key, c.Key, allowed)
 		for word := range strings.FieldsSeq(c.Spaced) {
 			rank = min(rank, 2*editDistance(key, word, allowed)+1)
 		}
 		if rank < len(ranks) {
-			ranks[rank] = append(ranks[rank], c.Name)
+			ranks[rank] = append(ranks[rank], c)
 		}
 	}
-	names := []string{}
-	for _, name := range slices.Concat(ranks...) {
-		if len(names) < maxSuggestions && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return slices.Concat(ranks...)
 }
 
 // editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

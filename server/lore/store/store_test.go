@@ -60,6 +60,8 @@ var _ = Describe("finding", func() {
 		Entry("not across words", "ice", "Dice Set@old"),
 		Entry("uninverted", "war hammer", "Hammer, war@old"),
 		Entry("in any order and number", "sets of dice", "Dice Set@old"),
+		Entry("with a word for its kind", "the wolf rules", "Wolf@new; Wolf@old"),
+		Entry("not by its kind alone", "rule", ""),
 		Entry("without the inventor", "Rary’s Magic Eye", "Magic Eye@old"),
 		Entry("not without just anyone", "Bob's Magic Eye", ""),
 		Entry("an excerpt when nothing else fits", "sleep", "Light Sleep@new"),
@@ -78,9 +80,15 @@ var _ = Describe("finding", func() {
 	},
 		Entry("after a swap, each name once", "wlof", "Wolf"),
 		Entry("whole names before words of names", "ligt", "Light", "Bright Light", "Light Sleep"),
+		Entry("names within the one given, longest first", "very bright light", "Bright Light", "Light"),
 		Entry("none for a stranger", "beholder"),
 	)
 })
+
+var _ = DescribeTable("one stem", func(a, b string) { Expect(stem(a)).To(Equal(stem(b))) },
+	Entry(nil, "grappling", "grapples"), Entry(nil, "attunement", "attune"), Entry(nil, "invisibility", "invisible"),
+	Entry(nil, "immunities", "immune"), Entry(nil, "concentration", "concentrating"), Entry(nil, "resistances", "resists"),
+)
 
 var _ = Describe("the file", func() {
 	var dataDir, file string
