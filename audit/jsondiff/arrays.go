@@ -56,18 +56,29 @@ func identityName(row *jsontree.Value) string {
 	return ""
 }
 
-// match gives each left item a right one: an equal one, else one with its id, else the next that is
-// free. matched tells the first two from the last.
+// match gives each left item a right one: an equal one, in its own place if it can, else one that is
+// equal but for order, else one with its id, else the next that is free. matched tells the others from the last.
 func (c *comparison) match(left, right *jsontree.Value) (partners []int, matched []bool) {
 	partners, matched = make([]int, left.Len()), make([]bool, left.Len())
 	taken := make([]bool, right.Len())
+	for i, item := range left.Items() {
+		if jsontree.Equal(item, right.Index(i)) {
+			partners[i], matched[i], taken[i] = i, true, true
+		}
+	}
 	seed := maphash.MakeSeed()
+	whole := func(item *jsontree.Value) *jsontree.Value { return item }
 	byID := func(item *jsontree.Value) *jsontree.Value { return item.Get(identityName(item)) }
-	for _, key := range []func(*jsontree.Value) *jsontree.Value{func(item *jsontree.Value) *jsontree.Value { return item }, byID} {
+	for pass, key := range []func(*jsontree.Value) *jsontree.Value{whole, whole, byID} {
+		// An inner array may be marked as unordered in one document only.
+		anyOrder := pass == 1
+		if anyOrder && len(c.Unordered) == 0 {
+			continue
+		}
 		free := map[uint64][]int{}
 		for j, item := range right.Items() {
 			if !taken[j] && key(item) != nil {
-				sum := c.hash(seed, key(item))
+				sum := c.hash(seed, key(item), anyOrder)
 				free[sum] = append(free[sum], j)
 			}
 		}
@@ -75,7 +86,7 @@ func (c *comparison) match(left, right *jsontree.Value) (partners []int, matched
 			if matched[i] || key(item) == nil {
 				continue
 			}
-			if sum := c.hash(seed, key(item)); len(free[sum]) > 0 {
+			if sum := c.hash(seed, key(item), anyOrder); len(free[sum]) > 0 {
 				partners[i], matched[i], taken[free[sum][0]] = free[sum][0], true, true
 				free[sum] = free[sum][1:]
 			}
@@ -96,7 +107,7 @@ func (c *comparison) match(left, right *jsontree.Value) (partners []int, matched
 
 // hash is the same for equal values, whatever the order of members and of unordered items. It only
 // proposes partners, which are then compared in full.
-func (c *comparison) hash(seed maphash.Seed, value *jsontree.Value) uint64 {
+func (c *comparison) hash(seed maphash.Seed, value *jsontree.Value, anyOrder bool) uint64 {
 	type entry struct {
 		name string
 		sum  uint64
@@ -105,14 +116,14 @@ func (c *comparison) hash(seed maphash.Seed, value *jsontree.Value) uint64 {
 	switch value.Kind() {
 	case jsontree.Object:
 		for name, member := range value.Members() {
-			sum += maphash.Comparable(seed, entry{name, c.hash(seed, member)})
+			sum += maphash.Comparable(seed, entry{name, c.hash(seed, member, anyOrder)})
 		}
 	case jsontree.Array:
 		for i, item := range value.Items() {
-			if c.Unordered[value] {
+			if anyOrder || c.Unordered[value] {
 				i = 0
 			}
-			sum += maphash.Comparable(seed, [2]uint64{uint64(i), c.hash(seed, item)})
+			sum += maphash.Comparable(seed, [2]uint64{uint64(i), c.hash(seed, item, anyOrder)})
 		}
 	case jsontree.Number:
 		sum += maphash.String(seed, value.Canonical())

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,11 +16,13 @@ import (
 // Limits on one document. They bound the stack and the memory that a tree takes.
 const (
 	MaxDepth  = 1000
-	MaxValues = 3_000_000
+	MaxValues = 2_000_000
 )
 
 // ErrLimit is wrapped by the error for a document past MaxDepth or MaxValues.
 var ErrLimit = errors.New("past the limit")
+
+func errTooManyValues() error { return fmt.Errorf("%w of %d JSON values", ErrLimit, MaxValues) }
 
 // SyntaxError says where a document stops being JSON. It quotes none of the document, which may be secret.
 type SyntaxError struct {
@@ -36,9 +39,13 @@ func (e *SyntaxError) Error() string {
 
 // Parse reads one JSON document. The tree shares the text's memory.
 func Parse(text string) (*Value, error) {
+	sizes, values := census(text)
+	if values > MaxValues {
+		return nil, errTooManyValues()
+	}
 	p := parsers.Get().(*parser)
 	defer p.release()
-	p.source, p.values = text, 0
+	p.source, p.values, p.sizes = text, 0, sizes
 	// The decoder only reads a bytes.Buffer, and takes its bytes without a copy.
 	p.decoder.Reset(bytes.NewBuffer(unsafe.Slice(unsafe.StringData(text), len(text))),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -48,8 +55,9 @@ func Parse(text string) (*Value, error) {
 		return nil, err
 	case err != nil:
 		return nil, p.syntaxError(err)
-	case strings.TrimLeft(text[p.decoder.InputOffset():], " \t\r\n") != "":
-		return nil, p.syntaxError(nil)
+	}
+	if rest := strings.TrimLeft(text[p.decoder.InputOffset():], " \t\r\n"); rest != "" {
+		return nil, p.syntaxError(&jsontext.SyntacticError{ByteOffset: int64(len(text) - len(rest))})
 	}
 	return &root, nil
 }
@@ -76,26 +84,26 @@ type parser struct {
 	decoder jsontext.Decoder
 	source  string
 	values  int
-	open    []Value // the children of the containers being read
-	scratch []byte
+	sizes   map[int]int // from the census
+	open    []Value     // the children of the other containers being read
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 func (p *parser) release() {
 	const worthKeeping = 1 << 12
-	if cap(p.open) > worthKeeping || cap(p.scratch) > 16*worthKeeping {
+	if cap(p.open) > worthKeeping {
 		return
 	}
 	clear(p.open)
-	p.open, p.source = p.open[:0], ""
+	p.open, p.source, p.sizes = p.open[:0], "", nil
 	p.decoder.Reset(strings.NewReader(""))
 	parsers.Put(p)
 }
 
 func (p *parser) value(depth int) (Value, error) {
 	if p.values++; p.values > MaxValues {
-		return Value{}, fmt.Errorf("%w of %d JSON values", ErrLimit, MaxValues)
+		return Value{}, errTooManyValues()
 	}
 	switch p.decoder.PeekKind() {
 	case '{':
@@ -115,18 +123,26 @@ func (p *parser) scalar() (Value, error) {
 	text := p.source[end-len(raw) : end]
 	switch text[0] {
 	case '"':
-		if strings.IndexByte(text, '\\') < 0 {
-			return Value{kind: String, text: text[1 : len(text)-1]}, nil
-		}
-		// The one error left is a lone surrogate or bad UTF-8, which becomes U+FFFD.
-		p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], raw)
-		return Value{kind: String, text: string(p.scratch)}, nil
+		return Value{kind: String, text: unquote(raw, text[1:len(text)-1])}, nil
 	case 'n':
 		return Value{kind: Null, text: text}, nil
 	case 't', 'f':
 		return Value{kind: Bool, text: text}, nil
 	}
 	return Value{kind: Number, text: text}, nil
+}
+
+// unquote returns the content of a string literal, which is never longer than the literal.
+func unquote(literal []byte, content string) string {
+	if strings.IndexByte(content, '\\') < 0 {
+		return content
+	}
+	if !utf8.Valid(literal) {
+		literal = bytes.ToValidUTF8(literal, []byte("?")) // U+FFFD could make it three times as long
+	}
+	// The one error left is a lone surrogate, which becomes U+FFFD.
+	plain, _ := jsontext.AppendUnquote(make([]byte, 0, len(content)), literal)
+	return unsafe.String(unsafe.SliceData(plain), len(plain))
 }
 
 func (p *parser) container(kind Kind, closer jsontext.Kind, depth int) (Value, error) {
@@ -136,7 +152,12 @@ func (p *parser) container(kind Kind, closer jsontext.Kind, depth int) (Value, e
 	if _, err := p.decoder.ReadToken(); err != nil {
 		return Value{}, err
 	}
-	start, first := p.decoder.InputOffset()-1, len(p.open)
+	start, first := int(p.decoder.InputOffset())-1, len(p.open)
+	var kids []Value
+	into := &p.open
+	if size := p.sizes[start]; size > 0 {
+		kids, into = make([]Value, 0, size), &kids
+	}
 	for p.decoder.PeekKind() != closer {
 		var name Value
 		var err error
@@ -150,22 +171,20 @@ func (p *parser) container(kind Kind, closer jsontext.Kind, depth int) (Value, e
 			return Value{}, err
 		}
 		kid.key = name.text
-		p.open = append(p.open, kid)
+		*into = append(*into, kid)
 	}
 	if _, err := p.decoder.ReadToken(); err != nil {
 		return Value{}, err
 	}
-	return Value{kind: kind, text: p.source[start:p.decoder.InputOffset()], kids: p.take(first)}, nil
+	if kids == nil {
+		kids = p.take(first)
+	}
+	return Value{kind: kind, text: p.source[start:p.decoder.InputOffset()], kids: kids}, nil
 }
 
 // take removes the children from first on.
 func (p *parser) take(first int) []Value {
-	kids := p.open[first:len(p.open):len(p.open)]
-	if len(kids) > 1<<16 && len(kids) > first {
-		// Handing over the stack spares a second copy of a huge container.
-		p.open = append([]Value(nil), p.open[:first]...)
-		return kids
-	}
+	kids := p.open[first:]
 	p.open = p.open[:first]
 	taken := append([]Value(nil), kids...)
 	clear(kids)

@@ -25,7 +25,7 @@ func (v *Value) At(pointer string) *Value {
 		return nil
 	}
 	for _, step := range Steps(pointer) {
-		if index, err := strconv.Atoi(step); err == nil && v.Kind() == Array {
+		if index, err := strconv.Atoi(step); err == nil && v.Kind() == Array && step == strconv.Itoa(index) {
 			v = v.Index(index)
 		} else {
 			v = v.Get(step)
