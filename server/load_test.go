@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"runtime/debug"
@@ -30,7 +31,10 @@ const (
 // BenchmarkLoad has 64 clients mix MCP, REST and span intake on loopback, for as long as -benchtime says. An operation
 // is one round by each client. It fails on any error, on a lost span, and on memory that grows.
 func BenchmarkLoad(b *testing.B) {
-	s := benchmarkServer(b, b.TempDir(), "lookup_", "studio_")
+	s, err := New(Config{DataDir: b.TempDir(), Tools: []string{"lookup_", "studio_"}, Log: slog.Default()})
+	if err != nil {
+		b.Fatal(err)
+	}
 	defer s.Close()
 	listener, err := s.Listen("127.0.0.1:0")
 	if err != nil {
@@ -91,7 +95,7 @@ func (l *load) round(ctx context.Context, client int) error {
 	whole := fmt.Sprintf(`"observation_count":%d`, spansPerBatch)
 	getTrace := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"studio_get_trace","arguments":{"trace_id":"` + traceID + `"}}}`
 	others := []exchange{
-		{"/mcp", callLookup, `"name":"Fireball"`},
+		{"/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"lookup_spell","arguments":{"name":"Fireball"}}}`, `"name":"Fireball"`},
 		{"/api/v1/creatures?name=dragon", "", "Dragon"},
 		{"/api/v1/traces?limit=5", "", `"traces":[`},
 	}

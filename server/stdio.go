@@ -122,7 +122,11 @@ func (s *stdioSession) reply(response mcp.JSONRPCMessage) {
 }
 
 func (s *stdioSession) write(message mcp.JSONRPCMessage) {
-	if err := json.NewEncoder(s.out).Encode(message); err != nil {
+	line, err := encodeLine(message)
+	if err == nil {
+		_, err = s.out.Write(line)
+	}
+	if err != nil {
 		s.fail(err)
 	}
 }

@@ -41,6 +41,18 @@ var _ = Describe("stdio", func() {
 		expectConversation(ctx, client.NewClient(transport.NewIO(reader, in, nil)), revision)
 	}, everyRevision())
 
+	DescribeTable("encodes a tool's result as mcp-go does", func(ctx context.Context, params string) {
+		response := s.mcp.HandleMessage(ctx, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_echo",`+params+`}}`))
+		want, err := json.Marshal(response)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(encodeLine(response)).To(And(MatchJSON(want), ContainSubstring(`"content"`)))
+	},
+		Entry("a success", `"arguments":{"n":1}`),
+		Entry("a refusal", `"arguments":{"<m>":1}`),
+		Entry("in the stateless revision",
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`),
+	)
+
 	It("answers every pipelined request before it ends", func() {
 		var input strings.Builder
 		for id := range 500 {

@@ -1,4 +1,4 @@
-package lore_test
+package server
 
 import (
 	"bufio"
@@ -14,19 +14,57 @@ import (
 	"time"
 )
 
-// BenchmarkServer measures the built program over stdio, with every book beside the checkout imported.
-func BenchmarkServer(b *testing.B) {
+const fullBooks = "../../shared/data/open5e"
+
+// buildProgram builds lorekeeper, and gives it an empty data folder.
+func buildProgram(b *testing.B) string {
+	folder := b.TempDir()
+	b.Setenv("LOREKEEPER_DATA_DIR", folder)
+	program := filepath.Join(folder, "lorekeeper.exe")
+	runCommand(b, "go", "build", "-o", program, "../cmd/lorekeeper")
+	return program
+}
+
+func runCommand(b *testing.B, name string, args ...string) {
+	if output, err := exec.Command(name, args...).CombinedOutput(); err != nil {
+		b.Fatalf("%s %v: %v\n%s", name, args, err, output)
+	}
+}
+
+// BenchmarkStart measures the built program from its start to its list of tools, and from the end of input to its exit.
+func BenchmarkStart(b *testing.B) {
+	program := buildProgram(b)
+	for _, tools := range []string{"lookup_", "studio_", "bbs_", "tw2002_", "lookup_,studio_,bbs_,tw2002_"} {
+		b.Run(tools, func(b *testing.B) {
+			var starting, stopping time.Duration
+			for b.Loop() {
+				started := time.Now()
+				s := startServer(b, program, "serve", "--tools", tools, "--http", "127.0.0.1:0", "--stdio")
+				if answer := s.ask("tools/list", "{}"); !bytes.Contains(answer, []byte(`"inputSchema"`)) {
+					b.Fatalf("no tools: %.300s", answer)
+				}
+				listed := time.Now()
+				s.stop()
+				starting, stopping = starting+listed.Sub(started), stopping+time.Since(listed)
+			}
+			b.ReportMetric(starting.Seconds()*1000/float64(b.N), "ms-to-list")
+			b.ReportMetric(stopping.Seconds()*1000/float64(b.N), "ms-to-exit")
+		})
+	}
+}
+
+// BenchmarkBooks measures the built program over stdio, with every book beside the checkout imported.
+func BenchmarkBooks(b *testing.B) {
 	if _, err := os.Stat(fullBooks); err != nil {
 		b.Skip("the Open5e data is not beside the checkout")
 	}
-	folder := b.TempDir()
-	program := filepath.Join(folder, "lorekeeper.exe")
-	b.Setenv("LOREKEEPER_DATA_DIR", folder)
-	for _, command := range [][]string{{"go", "build", "-o", program, "../../cmd/lorekeeper"}, {program, "import", fullBooks}} {
-		if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-			b.Fatalf("%v: %v\n%s", command, err, output)
+	program := buildProgram(b)
+	runCommand(b, program, "import", fullBooks)
+	b.Run("Import", func(b *testing.B) {
+		for b.Loop() {
+			runCommand(b, program, "import", fullBooks)
 		}
-	}
+	})
 	lookups := []struct{ tool, name string }{
 		{"spell", "Fireball"}, {"creature", "Adult Red Dragon"}, {"equipment", "Longsword"},
 		{"character_option", "Wizard"}, {"rule", "Grappled"},
@@ -74,8 +112,8 @@ type stdioServer struct {
 	out     *bufio.Reader
 }
 
-func startServer(b *testing.B, program string) stdioServer {
-	process := exec.Command(program)
+func startServer(b *testing.B, program string, args ...string) stdioServer {
+	process := exec.Command(program, args...)
 	in, errIn := process.StdinPipe()
 	out, errOut := process.StdoutPipe()
 	if errIn != nil || errOut != nil || process.Start() != nil {
