@@ -37,7 +37,20 @@ func connect(pool *session.Pool) *call {
 	return &call{s, []session.View{view}}
 }
 
+// hasty limits barely wait for silence. They suit the specs that wait for patterns, which are most.
+func hasty() session.Limits {
+	limits := session.DefaultLimits()
+	limits.PromptSilence, limits.Silence = time.Millisecond, brief
+	return limits
+}
+
 func dial(script board.Script) *call {
+	GinkgoHelper()
+	return connect(newPool(script, hasty()))
+}
+
+// dialPaced is for a spec that depends on the board's having answered one line before the next is sent.
+func dialPaced(script board.Script) *call {
 	GinkgoHelper()
 	return connect(newPool(script, session.DefaultLimits()))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -87,7 +86,7 @@ var _ = Describe("A password", func() {
 		Entry("with the name", askName(blurt("Password: ", board.Plain)), "alice\n"+word+"\n"),
 		Entry("ahead of a slow board", askName(func(c *board.Caller) {
 			c.Print("Looking you up\r\n")
-			c.Pause(600 * time.Millisecond)
+			c.Pause(3 * brief)
 			blurt("Password: ", board.Stars)(c)
 		}), "alice\n"+word+"\n"),
 		Entry("before the prompt", func(c *board.Caller) {
@@ -125,7 +124,7 @@ var _ = Describe("A password", func() {
 	})
 
 	It("is hidden without the keys before and after it", func() {
-		c := dial(askName(func(c *board.Caller) { c.Ask("Password: ", nil); repeatAfterMe(c) }))
+		c := dialPaced(askName(func(c *board.Caller) { c.Ask("Password: ", nil); repeatAfterMe(c) }))
 		c.send("alice\n" + word + "\nhello\n")
 		Expect(c.until("You said hello", patient)).To(BeTrue())
 		Expect(c.last().Screen).To(HavePrefix("Name: alice\n"))

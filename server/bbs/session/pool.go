@@ -22,11 +22,17 @@ type Limits struct {
 	// Dial, Write and Idle are how long a board may take to accept a
 	// connection, to accept keys, and an agent to use the connection again.
 	Dial, Write, Idle time.Duration
+	// Telnet has no mark for the end of an answer, so silence stands in for one:
+	// PromptSilence where the answer stops at a prompt, and Silence anywhere else.
+	PromptSilence, Silence time.Duration
 }
 
 // DefaultLimits returns the limits that the server runs with.
 func DefaultLimits() Limits {
-	return Limits{Open: 8, Dial: 10 * time.Second, Write: 5 * time.Second, Idle: 30 * time.Minute}
+	return Limits{
+		Open: 8, Dial: 10 * time.Second, Write: 5 * time.Second, Idle: 30 * time.Minute,
+		PromptSilence: 60 * time.Millisecond, Silence: 300 * time.Millisecond,
+	}
 }
 
 // Pool opens sessions, to named boards only, and finds them again.

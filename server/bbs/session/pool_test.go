@@ -12,7 +12,7 @@ import (
 
 var _ = Describe("Pool", func() {
 	var limits session.Limits
-	BeforeEach(func() { limits = session.DefaultLimits() })
+	BeforeEach(func() { limits = hasty() })
 
 	It("reaches a board by its name alone, and says when it is down", func(ctx context.Context) {
 		b, err := board.Start(repeatAfterMe)

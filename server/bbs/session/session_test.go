@@ -85,7 +85,7 @@ var _ = Describe("Session", func() {
 		})
 		Expect(c.play("M", 2*brief)).To(BeFalse())
 		proceed <- struct{}{}
-		Expect(c.play("", 8*brief)).To(BeFalse())
+		Expect(c.play("", 3*brief)).To(BeFalse())
 		proceed <- struct{}{}
 		Expect(c.play("", patient)).To(BeTrue())
 		state, _ := c.Game()
@@ -93,7 +93,7 @@ var _ = Describe("Session", func() {
 	})
 
 	It("counts each prompt once, however often it is read or typed at", func(ctx context.Context) {
-		c := dial(func(c *board.Caller) {
+		c := dialPaced(func(c *board.Caller) {
 			for minutes := 9; ; minutes-- {
 				c.Ask(fmt.Sprintf("%d min: ", minutes), board.Plain)
 			}
@@ -132,7 +132,7 @@ var _ = Describe("Session", func() {
 	})
 
 	It("hangs up on a board that asks and never reads", func() {
-		limits := session.DefaultLimits()
+		limits := hasty()
 		limits.Write = brief
 		c := connect(newPool(func(c *board.Caller) {
 			for {

@@ -12,14 +12,8 @@ import (
 	"github.com/lorekeeper/lorekeeper/server/tw2002/game"
 )
 
-// Telnet has no mark for the end of an answer, so silence stands in for one.
+// The longest waits for a first screen, for the answer to keys, and in all between the lines of one send.
 const (
-	// shortSilence ends an answer that stops at a prompt, longSilence any other.
-	shortSilence = 60 * time.Millisecond
-	longSilence  = 300 * time.Millisecond
-
-	// The longest waits for a first screen, for the answer to keys, and in
-	// all between the lines of one send.
 	greetingWait = 2 * time.Second
 	answerWait   = time.Second
 	pacingBudget = 5 * time.Second
@@ -62,23 +56,23 @@ func (s *Session) await(ctx context.Context, timeout time.Duration, check condit
 func (s *Session) answered() (time.Duration, bool) {
 	now := s.place()
 	if looksLikePrompt(now.prompt) {
-		return shortSilence, now != s.afterKeys
+		return s.limits.PromptSilence, now != s.afterKeys
 	}
-	return longSilence, now != s.afterKeys
+	return s.limits.Silence, now != s.afterKeys
 }
 
 func (s *Session) atGamePrompt() (time.Duration, bool) {
 	now := s.place()
 	fresh := now != s.afterKeys
 	if game.IsPrompt(now.prompt) {
-		return shortSilence, fresh
+		return s.limits.PromptSilence, fresh
 	}
-	return longSilence, fresh && looksLikePrompt(now.prompt) && !game.IsHalfPrinted(now.prompt)
+	return s.limits.Silence, fresh && looksLikePrompt(now.prompt) && !game.IsHalfPrinted(now.prompt)
 }
 
 // Read returns the screen, after any output that is arriving.
 func (s *Session) Read(ctx context.Context) View {
-	s.await(ctx, longSilence, func() (time.Duration, bool) { return shortSilence, true })
+	s.await(ctx, s.limits.Silence, func() (time.Duration, bool) { return s.limits.PromptSilence, true })
 	return s.view()
 }
 
