@@ -133,6 +133,7 @@ var _ = Describe("reading", func() {
 		Entry("a wrong type", `["srd_wizard"]`, `7`, "classes cannot be"),
 		Entry("another model", "api_v2.spell", "api.spell", "not an Open5e v2 record"),
 		Entry("no name", `"Sizzlé"`, `null`, "has no name"),
+		Entry("no level, which would make a cantrip", `"2"`, `null`, "has no level"),
 		Entry("an unknown book", `"brew"`, `"stew"`, `"stew", which has no Document.json`),
 		Entry("a legacy encoding", "é", "\xe9", "not UTF-8"),
 		Entry("too large", "[", "["+strings.Repeat(" ", maxFileBytes), "larger than 32 MB"),

@@ -26,11 +26,17 @@ type record struct {
 
 func (r record) base() record { return r }
 
+// lacks names a member that the record must have and does not, where a zero would be read as a fact.
+func (record) lacks() string { return "" }
+
 func (r record) heading(summary string) compendium.Heading {
 	return compendium.Heading{Name: string(r.Name), Document: r.Document, Summary: summary}
 }
 
-type anyRecord interface{ base() record }
+type anyRecord interface {
+	base() record
+	lacks() string
+}
 
 // load reads one model's file from every book that has it. Books refer to each other's records by key.
 func load[R anyRecord](s *source, model string) []R {
@@ -49,10 +55,13 @@ func loadEntries[R anyRecord](s *source, model string) []R {
 			switch entry := r.base(); {
 			case compendium.Key(string(entry.Name)) == "" && !strings.HasSuffix(model, "Description"): // those take a term's name
 				s.fail(b.file(model), fmt.Errorf("record %q has no name", entry.Key))
+			case r.lacks() != "":
+				s.fail(b.file(model), fmt.Errorf("record %q has no %s", entry.Key, r.lacks()))
 			case !s.has(entry.Document):
 				s.fail(b.file(model), fmt.Errorf("record %q names the document %q, which has no Document.json", entry.Key, entry.Document))
+			default:
+				records = append(records, r)
 			}
-			records = append(records, r)
 		}
 	}
 	return records

@@ -12,7 +12,7 @@ import (
 
 type spellRecord struct {
 	record
-	Level         number   `json:"level"`
+	Level         *number  `json:"level"`
 	School        string   `json:"school"`
 	Classes       []string `json:"classes"`
 	CastingTime   string   `json:"casting_time"`
@@ -29,6 +29,8 @@ type spellRecord struct {
 	DamageTypes   []string `json:"damage_types"`
 	HigherLevel   prose    `json:"higher_level"`
 }
+
+func (r spellRecord) lacks() string { return when(r.Level == nil, "level") }
 
 type spellPatterns struct{ time, damage, amount, protection *regexp.Regexp }
 
@@ -47,7 +49,7 @@ func readSpells(s *source) []compendium.Spell {
 	for _, r := range loadEntries[spellRecord](s, "Spell") {
 		material := when(r.Material, join(" ", "M", when(r.Materials != "", "("+string(r.Materials)+")")))
 		details := &compendium.SpellDetails{
-			Level:         int(r.Level),
+			Level:         int(*r.Level),
 			School:        label(r.School),
 			Classes:       labels(r.Classes),
 			CastingTime:   spellText().time.ReplaceAllString(label(r.CastingTime), "$1 $2"),

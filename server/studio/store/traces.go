@@ -82,4 +82,6 @@ func (s *Store) traceRowID(ctx context.Context, traceID string) (int64, error) {
 	return id, err
 }
 
-func noTrace(traceID string) error { return fmt.Errorf("trace %q %w", traceID, trace.ErrNotFound) }
+func noTrace(traceID string) error {
+	return fmt.Errorf("trace %q %w: take a trace_id from the list of traces", traceID, trace.ErrNotFound)
+}
