@@ -7,6 +7,7 @@ package probe
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"hash/fnv"
 	"slices"
 
@@ -49,7 +50,7 @@ type Explorer struct {
 	tool   string
 	in     inventor
 	params []*parameter
-	tried  map[string]bool
+	tried  map[[sha256.Size]byte]bool
 	// Cut says that there were more cases than MaxCases.
 	Cut bool
 
@@ -61,7 +62,7 @@ type Explorer struct {
 
 // NewExplorer starts on a tool. Twins holds, by argument name, what the tool's REST route declares.
 func NewExplorer(tool string, input *schema.Document, twins map[string]schema.View, seed uint64) *Explorer {
-	e := &Explorer{tool: tool, in: inventor{input, seed}, params: parametersOf(input, twins), tried: map[string]bool{}}
+	e := &Explorer{tool: tool, in: inventor{input, seed}, params: parametersOf(input, twins), tried: map[[sha256.Size]byte]bool{}}
 	e.base.Args = e.in.invent("", input.View(input.Root))
 	if e.base.Args.Kind() != jsontree.Object {
 		e.base.Args = jsontree.NewObject()
@@ -217,7 +218,7 @@ func (e *Explorer) admitAll(cases, candidates []Case) []Case {
 
 // admit adds a case that is new and within bounds, and marks whether it fits the schema.
 func (e *Explorer) admit(cases []Case, c Case) []Case {
-	key := c.Args.Canonical()
+	key := sha256.Sum256([]byte(c.Args.Canonical()))
 	if e.tried[key] {
 		return cases
 	}

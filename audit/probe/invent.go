@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
@@ -55,7 +56,11 @@ func (in inventor) value(name string, view schema.View, depth int, budget *int) 
 	case "array":
 		items := make([]*jsontree.Value, min(count(view.Get("maxItems"), maxInventedSize), max(count(view.Get("minItems"), 1), view.Get("prefixItems").Len(), 1)))
 		for i := range items {
-			items[i] = in.value(name, in.doc.View(view.Item(i)), depth+1, budget)
+			item := in.doc.View(view.Item(i))
+			items[i] = in.value(name, item, depth+1, budget)
+			if i > 0 && *budget > 0 && view.Get("uniqueItems").IsTrue() {
+				items[i] = cmp.Or(in.another(name, item, i), items[i])
+			}
 		}
 		return jsontree.NewArray(items...)
 	case "boolean":
@@ -63,12 +68,30 @@ func (in inventor) value(name string, view schema.View, depth int, budget *int) 
 	case "integer", "number":
 		return numberNear(1, view)
 	}
-	return jsontree.NewString(in.text(name, view))
+	text := in.text(name, view)
+	*budget -= len(text) / 64
+	return jsontree.NewString(text)
+}
+
+// another returns the scalar for a later item of a set, or nil if the item is no scalar.
+func (in inventor) another(name string, item schema.View, index int) *jsontree.Value {
+	if allowed := item.Enum(); allowed != nil {
+		return allowed[index%len(allowed)]
+	}
+	switch item.Type() {
+	case "integer", "number":
+		first, _ := numberNear(1, item).Float()
+		return numberNear(first+float64(index), item)
+	case "string":
+		in.seed += uint64(index)
+		return jsontree.NewString(in.text(name, item))
+	}
+	return nil
 }
 
 // suggestions returns the schema's own examples and default, but none that could lead a tool to a real host.
 func suggestions(name string, view schema.View) []*jsontree.Value {
-	if role := roleOf(name); role == address || role == host || role == wait {
+	if roleOf(name) == wait || dialable(name, view) {
 		return nil
 	}
 	var values []*jsontree.Value
@@ -86,6 +109,12 @@ func suggestions(name string, view schema.View) []*jsontree.Value {
 	return kept
 }
 
+// dialable reports whether a parameter's name or format says that it is a place on a network.
+func dialable(name string, view schema.View) bool {
+	role := roleOf(name)
+	return role == address || role == host || oneOf(view.Get("format").Str(), "uri url iri hostname idn-hostname ipv4 ipv6")
+}
+
 func count(limit *jsontree.Value, otherwise int) int {
 	if n, known := limit.Float(); known && n >= 0 {
 		return int(min(n, maxInventedSize))
@@ -101,6 +130,7 @@ func numberNear(wanted float64, view schema.View) *jsontree.Value {
 		if n = math.Ceil(n/step) * step; n > high {
 			n -= step
 		}
+		n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 15, 64), 64) // 3 × 0.1 is a little more than 0.3
 	}
 	if math.IsInf(n, 0) || math.IsNaN(n) {
 		n = 0
@@ -123,6 +153,10 @@ func bounds(view schema.View) (low, high float64) {
 	if view.Type() != "integer" {
 		step = min(step, (high-low)/4)
 	}
+	if view.Type() == "integer" {
+		lowExcluded, highExcluded = lowExcluded && low == math.Ceil(low), highExcluded && high == math.Floor(high)
+		low, high = math.Ceil(low), math.Floor(high)
+	}
 	if lowExcluded {
 		low += step
 	}
@@ -138,11 +172,32 @@ func (in inventor) text(name string, view schema.View) string {
 		word += strconv.FormatUint(in.seed, 36)
 	}
 	text := cmp.Or(formatted(view.Get("format").Str(), word, in.seed), named(name, word))
-	if pattern := view.Get("pattern").Str(); pattern != "" {
-		text = matching(pattern, text, count(view.Get("minLength"), 0))
+	shortest, longest := count(view.Get("minLength"), 0), count(view.Get("maxLength"), maxInventedSize)
+	pattern := view.Get("pattern").Str()
+	if dialable(name, view) {
+		// Cut or padded at its end, or spelled from a pattern, it could name a real host. Better that it does not fit.
+		if spelled := matching(pattern, text, shortest); harmless(spelled) {
+			text = spelled
+		}
+		return strings.Replace(text, word, resized(word, shortest-len(text)+len(word), max(1, longest-len(text)+len(word))), 1)
 	}
-	text += strings.Repeat("a", max(0, count(view.Get("minLength"), 0)-len(text)))
-	return text[:min(len(text), count(view.Get("maxLength"), len(text)))]
+	return resized(matching(pattern, resized(text, shortest, longest), shortest), shortest, longest)
+}
+
+func resized(text string, shortest, longest int) string {
+	characters := []rune(text + strings.Repeat("a", max(0, shortest-utf8.RuneCountInString(text))))
+	return string(characters[:min(len(characters), longest)])
+}
+
+// harmless reports whether a made-up address is a path, or names a host under .invalid.
+func harmless(address string) bool {
+	_, rest, absolute := strings.Cut(address, "://")
+	if !absolute {
+		rest = address
+	}
+	host, _, _ := strings.Cut(strings.Replace(rest, "//", "", 1), "/")
+	host, _, _ = strings.Cut(host, ":")
+	return host == "" || strings.HasSuffix(host, ".invalid")
 }
 
 func formatted(format, word string, seed uint64) string {

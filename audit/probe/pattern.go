@@ -16,7 +16,7 @@ func matching(pattern, preferred string, minLength int) string {
 	parsed, _ := syntax.Parse(pattern, syntax.Perl) // it compiled
 	var text strings.Builder
 	spell(&text, parsed, minLength)
-	if strings.Contains(text.String(), "://") && !strings.Contains(text.String(), ".invalid") {
+	if strings.Contains(text.String(), "://") && !harmless(text.String()) {
 		return preferred // a pattern must not talk us into naming a real host
 	}
 	return text.String()

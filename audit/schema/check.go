@@ -107,6 +107,9 @@ func allObjects(container *jsontree.Value) bool {
 // metaschemaVerdict asks the validator about one keyword. It returns where below the keyword the
 // problem lies, and the problem, which is empty for a valid keyword.
 func metaschemaVerdict(dialect Dialect, node *jsontree.Value, keyword string, value *jsontree.Value) (below, problem string) {
+	if checkLimits(value, MaxDepth, "") != nil {
+		return "", "" // CheckLimits reports it
+	}
 	alone := map[string]any{keyword: withoutSubschemas(keyword, value)}
 	if limit, isExclusive := strings.CutPrefix(keyword, "exclusiveM"); isExclusive && node.Get("m"+limit) != nil {
 		alone["m"+limit] = 0 // draft-04 wants the two together

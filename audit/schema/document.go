@@ -16,10 +16,13 @@ type Document struct {
 	Root *jsontree.Value
 
 	mu      sync.Mutex
-	targets map[string]target                                // by reference
-	lookups map[*jsontree.Value]func(string) *jsontree.Value // containers that references go through
-	named   map[string]target                                // by $id and by #anchor
-	scopes  []target                                         // subschemas with an $id of their own
+	targets map[string]target // by reference
+	lookups sync.Map          // a large object's Lookup
+	named   map[string]target // by $id and by #anchor
+	scopes  []target          // subschemas with an $id of their own
+
+	scoping sync.Once
+	scoped  bool // whether a subschema has an id, which changes what the references in it mean
 
 	validation validation
 }
@@ -39,7 +42,7 @@ func (d *Document) Resolve(ref string) (*jsontree.Value, string) {
 	found, known := d.targets[ref]
 	if !known {
 		if d.targets == nil {
-			d.targets, d.lookups = map[string]target{}, map[*jsontree.Value]func(string) *jsontree.Value{}
+			d.targets = map[string]target{}
 		}
 		found = d.find(ref)
 		d.targets[ref] = found
@@ -83,15 +86,24 @@ func (d *Document) follow(from target, pointer string) target {
 			node = node.At("/" + jsontree.Escape(step))
 			continue
 		}
-		if d.lookups[node] == nil {
-			d.lookups[node] = node.Lookup()
-		}
-		node = d.lookups[node](step)
+		node = d.lookup(node)(step)
 	}
 	if node == nil {
 		return target{}
 	}
 	return target{node, from.pointer + pointer}
+}
+
+// lookup is Lookup for a part of the document, whose index is built once.
+func (d *Document) lookup(object *jsontree.Value) func(name string) *jsontree.Value {
+	if object.Len() <= 16 {
+		return object.Get
+	}
+	index, built := d.lookups.Load(object)
+	if !built {
+		index, _ = d.lookups.LoadOrStore(object, object.Lookup())
+	}
+	return index.(func(string) *jsontree.Value)
 }
 
 func (d *Document) indexNames() {

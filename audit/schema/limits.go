@@ -12,6 +12,8 @@ const (
 	MaxDepth      = 256
 	MaxSubschemas = 20_000
 	MaxDigits     = 1000
+	// maxUndivided is the most JSON values that a schema may need to see at once.
+	maxUndivided = 250_000
 	// A validation may visit baseSteps subschemas, and stepsPerByte more for each byte of the value.
 	baseSteps    = 200_000
 	stepsPerByte = 4
@@ -41,30 +43,31 @@ func checkLimits(value *jsontree.Value, maxDepth int, nesting string) (err error
 // expansion counts the most steps that a validation can take. References let a small schema ask for
 // exponentially many, and the validator cannot be interrupted.
 type expansion struct {
-	doc  *Document
-	left int
+	doc          *Document
+	budget, used int
 }
 
-func (d *Document) checkExpansion(node, value *jsontree.Value) error {
-	budget := baseSteps + stepsPerByte*len(value.Text())
-	if count := (expansion{d, budget}); !count.fits(node, value, 0) {
-		return &LimitError{fmt.Sprintf("%d steps through references to check one value", budget)}
+// admit returns a *LimitError for a value that the validator could not check safely.
+func (e *expansion) admit(node, value *jsontree.Value) error {
+	values := 0
+	value.Walk(func(jsontree.Path, *jsontree.Value) { values++ })
+	switch {
+	case values > maxUndivided:
+		return &LimitError{fmt.Sprintf("%d JSON values that a schema judges together", maxUndivided)}
+	case !e.fits(node, value, 0):
+		return &LimitError{fmt.Sprintf("%d steps through references and alternatives to check one value", e.budget)}
 	}
-	return nil
+	return checkLimits(value, jsontree.MaxDepth, "nesting")
 }
 
 func (e *expansion) fits(node, value *jsontree.Value, inPlace int) bool {
 	if node.Kind() != jsontree.Object || excludes(node, value) {
 		return true
 	}
-	if e.left--; e.left < 0 || inPlace > MaxDepth {
+	if e.used++; e.used > e.budget || inPlace > MaxDepth {
 		return false
 	}
-	referenced, _ := e.doc.Referenced(node)
-	if node.Get("$recursiveRef") != nil {
-		referenced = e.doc.Root
-	}
-	fits := e.fits(referenced, value, inPlace+1)
+	fits := true
 	for keyword, subs := range node.Members() {
 		fits = fits && e.keywordFits(keyword, subs, value, inPlace)
 	}
@@ -81,8 +84,11 @@ func (e *expansion) keywordFits(keyword string, subs, value *jsontree.Value, inP
 	fits := true
 	switch keyword {
 	case "$defs", "definitions":
+	case "$ref", "$dynamicRef", "$recursiveRef":
+		referenced, _ := e.doc.Resolve(subs.Str())
+		return e.fits(referenced, value, inPlace+1)
 	case "properties":
-		declared := subs.Lookup()
+		declared := e.doc.lookup(subs)
 		for name, member := range value.Members() {
 			fits = fits && e.fits(declared(name), member, 0)
 		}

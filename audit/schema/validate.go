@@ -16,11 +16,15 @@ const location = "https://schema.invalid/schema.json"
 
 // validation is a document's compiler, made when the first value is checked.
 type validation struct {
-	mu         sync.Mutex
-	compiler   *jsonschema.Compiler
-	err        error
-	references bool
-	compiled   map[string]*jsonschema.Schema // by pointer
+	mu       sync.Mutex
+	compiler *jsonschema.Compiler
+	err      error
+	compiled map[string]compilation // by pointer
+}
+
+type compilation struct {
+	schema *jsonschema.Schema
+	err    error
 }
 
 // Validate returns the ways in which a value breaks the schema. An error means that nothing is known:
@@ -32,26 +36,30 @@ func (d *Document) Validate(value *jsontree.Value) ([]Mismatch, error) {
 // ValidateAt is Validate against the subschema at a pointer.
 func (d *Document) ValidateAt(pointer string, value *jsontree.Value) ([]Mismatch, error) {
 	node := d.Root.At(pointer)
-	if plainlyFits(node, value) {
-		return nil, nil
-	}
-	if pointer != "" && !strings.Contains(node.Text(), `"$`) {
+	if pointer != "" && node.Kind() == jsontree.Object && !strings.Contains(node.Text(), `"$`) {
 		// A part without references is far cheaper to compile alone.
 		return New(node.With("$schema", d.Root.Get("$schema"))).Validate(value)
 	}
-	compiled, err := d.compile(pointer)
+	in := inspection{expansion: expansion{doc: d, budget: baseSteps + stepsPerByte*len(value.Text())}}
+	if err := in.check(target{node, pointer}, nil, value, 0); err != nil {
+		return nil, err
+	}
+	return in.found, nil
+}
+
+// whole hands a value to the validator.
+func (in *inspection) whole(schema target, path jsontree.Path, value *jsontree.Value) error {
+	compiled, err := in.doc.compile(schema.pointer)
+	if err == nil {
+		err = in.admit(schema.node, value)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkLimits(value, jsontree.MaxDepth, "nesting"); err != nil {
-		return nil, err
+	for _, mismatch := range mismatchesOf(compiled.Validate(value.Any())) {
+		in.found = append(in.found, Mismatch{path.Pointer() + mismatch.Pointer, mismatch.Problem})
 	}
-	if d.validation.references {
-		if err := d.checkExpansion(node, value); err != nil {
-			return nil, err
-		}
-	}
-	return mismatchesOf(compiled.Validate(value.Any())), nil
+	return nil
 }
 
 func (d *Document) compile(pointer string) (*jsonschema.Schema, error) {
@@ -59,13 +67,18 @@ func (d *Document) compile(pointer string) (*jsonschema.Schema, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.compiled == nil {
-		v.compiled = map[string]*jsonschema.Schema{}
+		v.compiled = map[string]compilation{}
 		v.err = d.prepareCompiler()
 	}
-	if v.compiled[pointer] == nil && v.err == nil {
-		v.compiled[pointer], v.err = v.compiler.Compile(location + "#" + (&url.URL{Fragment: pointer}).EscapedFragment())
+	if v.err != nil {
+		return nil, v.err
 	}
-	return v.compiled[pointer], v.err
+	done, known := v.compiled[pointer]
+	if !known {
+		done.schema, done.err = v.compiler.Compile(location + "#" + (&url.URL{Fragment: pointer}).EscapedFragment())
+		v.compiled[pointer] = done
+	}
+	return done.schema, done.err
 }
 
 func (d *Document) prepareCompiler() error {
@@ -74,9 +87,8 @@ func (d *Document) prepareCompiler() error {
 	}
 	v, count := &d.validation, 0
 	v.compiler = newCompiler(d.Dialect())
-	d.Walk(func(_ jsontree.Path, node *jsontree.Value) {
-		count++
-		v.references = v.references || node.Get("$ref") != nil || node.Get("$dynamicRef") != nil || node.Get("$recursiveRef") != nil
+	d.Walk(func(jsontree.Path, *jsontree.Value) { count++ })
+	d.Root.Walk(func(_ jsontree.Path, node *jsontree.Value) { // a reference may lead anywhere
 		if format := node.Get("format").Str(); format != "" {
 			// A format is an annotation, though older drafts let validators assert it.
 			v.compiler.RegisterFormat(&jsonschema.Format{Name: format, Validate: func(any) error { return nil }})
