@@ -141,7 +141,7 @@ func unquote(literal []byte, content string) string {
 		literal = bytes.ToValidUTF8(literal, []byte("?")) // U+FFFD could make it three times as long
 	}
 	// The one error left is a lone surrogate, which becomes U+FFFD.
-	plain, _ := jsontext.AppendUnquote(make([]byte, 0, len(content)), literal)
+	plain, _ := jsontext.AppendUnquote(make([]byte, 0, len(literal)), literal)
 	return unsafe.String(unsafe.SliceData(plain), len(plain))
 }
 

@@ -42,8 +42,13 @@ func Connect(ctx context.Context, target Target, observer Observer) (*Conn, erro
 	if target.URL == "" {
 		return connect(ctx, target, func() (*Conn, error) { return openStdio(target, observer) })
 	}
+	streamed := false
 	over := func(kind string) (*Conn, error) {
-		return connect(ctx, target, func() (*Conn, error) { return openHTTP(ctx, target, kind, observer) })
+		return connect(ctx, target, func() (*Conn, error) {
+			conn, err := openHTTP(ctx, target, kind, observer)
+			streamed = kind == "sse" && (err == nil || errors.Is(err, errForeignEndpoint))
+			return conn, err
+		})
 	}
 	conn, err := over("http")
 	refusal, refused := errors.AsType[*StatusError](err)
@@ -51,7 +56,7 @@ func Connect(ctx context.Context, target Target, observer Observer) (*Conn, erro
 		// A legacy SSE server refuses a POST at this address, and expects a GET.
 		if legacy, legacyErr := over("sse"); legacyErr == nil {
 			return legacy, nil
-		} else if denied, ok := errors.AsType[*StatusError](legacyErr); ok && denied.Status == http.StatusUnauthorized {
+		} else if denied, ok := errors.AsType[*StatusError](legacyErr); streamed || ok && denied.Status == http.StatusUnauthorized {
 			return nil, legacyErr
 		}
 	}

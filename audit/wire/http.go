@@ -45,7 +45,7 @@ type httpLink struct {
 
 func openHTTP(ctx context.Context, target Target, kind string, observer Observer) (*Conn, error) {
 	conn := newConn(kind, target.Timeout, observer)
-	link := &httpLink{conn: conn, tap: newTap(conn, target.Headers)}
+	link := &httpLink{conn: conn, tap: newTap(conn, target)}
 	conn.link = link
 	client := &http.Client{Transport: link.tap, CheckRedirect: sameOriginOnly}
 	quiet := slog.New(slog.DiscardHandler)
@@ -86,14 +86,16 @@ func newSSE(conn *Conn, target Target, client *http.Client, logger *slog.Logger)
 }
 
 func (l *httpLink) request(ctx context.Context, id int, request Request) error {
-	ctx, cancel := context.WithCancel(ctx)
+	// Given a deadline, the SSE transport runs a timer of its own, whose error could come before ours.
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
 	defer context.AfterFunc(l.conn.alive, cancel)()
 	message := transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(int64(id)), Method: request.Method, Header: headersFor(request)}
 	if request.Params != nil {
 		message.Params = request.Params
 	}
-	_, err := l.transport.SendRequest(ctx, message)
+	_, err := l.transport.SendRequest(sending, message)
 	if err == nil {
 		return fmt.Errorf("%w to this request", ErrMalformed) // counts only if the tap saw no answer
 	}

@@ -85,7 +85,7 @@ func plainCause(err error) error {
 		return failed.Err
 	case ok:
 		return fmt.Errorf("%w: %w", ErrUnreachable, failed.Err)
-	case errors.Is(err, jsontree.ErrLimit):
+	case errors.Is(err, jsontree.ErrLimit), errors.Is(err, ErrUnreachable):
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrMalformed, err)

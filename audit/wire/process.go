@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,6 +46,9 @@ func Start(command Command, observer Observer) (*Process, error) {
 }
 
 func start(command Command, stdin, stdout *os.File, observer Observer) (*Process, error) {
+	if len(command.Args) == 0 {
+		return nil, errors.New("the command is empty")
+	}
 	logs, stderr, err := os.Pipe()
 	if err != nil {
 		return nil, err

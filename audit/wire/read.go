@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"sync/atomic"
 
@@ -96,7 +97,11 @@ func gather(ctx context.Context, held *ticket, next func() ([]byte, error)) (str
 		}
 		pieces = append(pieces, string(piece))
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return strings.Join(pieces, ""), err
+			text := strings.Join(pieces, "")
+			if size > MaxMessage/2 {
+				runtime.GC() // or the pieces, and the last such message, would still take room beside this one's tree
+			}
+			return text, err
 		}
 	}
 }

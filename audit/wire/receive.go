@@ -13,7 +13,7 @@ import (
 
 // receive takes one line or event from the server, with the ticket that was taken to read it.
 // It returns the ids that the text answers, and an error for a text past a limit.
-func (c *Conn) receive(text string, held *ticket) (answered []*jsontree.Value, err error) {
+func (c *Conn) receive(text string, held *ticket) (answered []int, err error) {
 	delivered := false
 	defer func() {
 		if !delivered {
@@ -28,7 +28,7 @@ func (c *Conn) receive(text string, held *ticket) (answered []*jsontree.Value, e
 		return nil, fmt.Errorf("a message is %w", err)
 	}
 	if err != nil {
-		parsed = c.salvage(text)
+		parsed, answered = c.salvage(text)
 	}
 	messages := []*jsontree.Value{parsed}
 	if parsed.Index(0).Get("jsonrpc") != nil {
@@ -49,7 +49,7 @@ func (c *Conn) receive(text string, held *ticket) (answered []*jsontree.Value, e
 				c.link.answer(answerTo(message))
 			}
 		default:
-			answered = append(answered, id)
+			answered = append(answered, idOf(message))
 			delivered = c.deliver(message, held) || delivered
 		}
 	}
@@ -75,16 +75,16 @@ var leadingID = sync.OnceValue(func() *regexp.Regexp {
 
 // salvage reports a line that is not JSON, and keeps a request from waiting on it: it returns a
 // message that a print without a newline was glued to, or fails the request that the line was meant for.
-func (c *Conn) salvage(text string) *jsontree.Value {
+func (c *Conn) salvage(text string) (message *jsontree.Value, failed []int) {
 	if !strings.Contains(text, `"jsonrpc"`) {
 		c.observer.Noise(text)
-		return nil
+		return nil, nil
 	}
 	for _, opening := range []string{`{"jsonrpc"`, `{"result"`, `{"id"`} {
 		if at := strings.Index(text, opening); at > 0 {
 			if message, err := jsontree.Parse(text[at:]); err == nil && message.Get("jsonrpc") != nil {
 				c.observer.Noise(text[:at])
-				return message
+				return message, nil
 			}
 		}
 	}
@@ -93,8 +93,9 @@ func (c *Conn) salvage(text string) *jsontree.Value {
 	if match := leadingID().FindStringSubmatch(text[:min(len(text), edge)] + text[max(0, len(text)-edge):]); match != nil {
 		id, _ := strconv.Atoi(match[1] + match[2])
 		c.settle(id, outcome{err: fmt.Errorf("%w: it is not valid JSON", ErrMalformed)})
+		return nil, []int{id}
 	}
-	return nil
+	return nil, nil
 }
 
 // answerTo answers a server's own request in the way that gives it nothing and lets it go on.

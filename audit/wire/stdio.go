@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 )
@@ -123,7 +124,10 @@ func (s *stdio) readLines(pipe io.Reader) {
 	for {
 		held := s.conn.large.ticket()
 		line, err := readLine(s.conn.alive, in, held)
-		if _, refusal := s.conn.receive(line, held); refusal != nil {
+		if err != nil && cutShort(line) {
+			s.conn.observer.Log(line)
+			held.release()
+		} else if _, refusal := s.conn.receive(line, held); refusal != nil {
 			err = refusal
 		}
 		if errors.Is(err, jsontree.ErrLimit) {
@@ -133,6 +137,13 @@ func (s *stdio) readLines(pipe io.Reader) {
 			return
 		}
 	}
+}
+
+// cutShort reports whether the last output is the start of a message. The server's end is then the fault, not its framing.
+func cutShort(line string) bool {
+	_, err := jsontree.Parse(line)
+	syntax, ok := errors.AsType[*jsontree.SyntaxError](err)
+	return ok && syntax.Truncated && strings.HasPrefix(line, "{")
 }
 
 func (s *stdio) send(ctx context.Context, id *jsontree.Value, method string, params *jsontree.Value) error {

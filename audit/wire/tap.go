@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -19,19 +22,19 @@ import (
 type tap struct {
 	conn      *Conn
 	base      *http.Transport
-	headers   http.Header
+	target    Target
 	lastPost  atomic.Pointer[http.Request]
 	answering chan struct{}
 }
 
-func newTap(conn *Conn, headers http.Header) *tap {
-	return &tap{conn: conn, base: newTransport(), headers: headers, answering: make(chan struct{}, 16)}
+func newTap(conn *Conn, target Target) *tap {
+	return &tap{conn: conn, base: newTransport(), target: target, answering: make(chan struct{}, 16)}
 }
 
 func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Redirects and an SSE endpoint are held to the server's origin, so every request may carry the headers.
 	request = request.Clone(request.Context())
-	setHeaders(request, t.headers)
+	setHeaders(request, t.target.Headers)
 	posting := request.Method == http.MethodPost
 	if posting && request.Header.Get("Origin") == "" {
 		t.lastPost.Store(request)
@@ -48,7 +51,7 @@ func (t *tap) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, &StatusError{response.StatusCode, string(body)}
 	case response.StatusCode != http.StatusOK:
 	case mediaType == "text/event-stream":
-		response.Body = &eventTap{ctx: request.Context(), conn: t.conn, in: bufio.NewReader(response.Body), Closer: response.Body}
+		response.Body = &eventTap{ctx: request.Context(), conn: t.conn, origin: request.URL, in: bufio.NewReader(response.Body), Closer: response.Body}
 	case posting && t.conn.Transport == "http":
 		return t.takeBody(request.Context(), response, mediaType)
 	}
@@ -72,11 +75,11 @@ func (t *tap) takeBody(ctx context.Context, response *http.Response, mediaType s
 	return response, err
 }
 
-func emptyAnswers(ids []*jsontree.Value, frame string) string {
+func emptyAnswers(ids []int, frame string) string {
 	var answers strings.Builder
 	for _, id := range ids {
-		if id != nil {
-			fmt.Fprintf(&answers, frame, `{"jsonrpc":"2.0","id":`+id.JSON()+`,"result":{}}`)
+		if id != 0 {
+			fmt.Fprintf(&answers, frame, `{"jsonrpc":"2.0","id":`+strconv.Itoa(id)+`,"result":{}}`)
 		}
 	}
 	return answers.String()
@@ -106,14 +109,17 @@ func (t *tap) post(message *jsontree.Value) {
 	}()
 }
 
+var errForeignEndpoint = errors.New("its event stream names an endpoint at another origin")
+
 // eventTap reads a stream of server-sent events, and lets through all but the messages in it.
 type eventTap struct {
 	io.Closer
-	ctx  context.Context
-	conn *Conn
-	in   *bufio.Reader
-	out  bytes.Buffer
-	err  error
+	ctx    context.Context
+	conn   *Conn
+	origin *url.URL
+	in     *bufio.Reader
+	out    bytes.Buffer
+	err    error
 }
 
 func (e *eventTap) Read(p []byte) (int, error) {
@@ -132,7 +138,7 @@ func (e *eventTap) nextEvent() (err error) {
 	var data []string
 	for line := "start"; line != "" && err == nil; {
 		line, err = readLine(e.ctx, e.in, held)
-		line = strings.TrimRight(line, "\r\n")
+		line = strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff")
 		field, value, _ := strings.Cut(line, ":")
 		switch value = strings.TrimPrefix(value, " "); field {
 		case "event":
@@ -148,7 +154,17 @@ func (e *eventTap) nextEvent() (err error) {
 			data, err = nil, refusal
 		}
 	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, jsontree.ErrLimit) {
+		held.release() // half of an event is not the server's noise
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
 	text := strings.Join(data, "\n")
+	if name == "endpoint" && e.conn.Transport == "sse" {
+		// mcp-go ignores such an endpoint, and waits for another.
+		if endpoint, bad := e.origin.Parse(text); bad == nil && !SameOrigin(endpoint.String(), e.origin.String()) {
+			e.conn.die(fmt.Errorf("%w, %s://%s, which is not followed", errForeignEndpoint, endpoint.Scheme, endpoint.Host))
+		}
+	}
 	if name != "message" && name != "" {
 		held.release()
 		fmt.Fprintf(&e.out, "event: %s\ndata: %s\n\n", name, Excerpt("", text))
