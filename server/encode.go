@@ -1,6 +1,8 @@
 package server
 
 import (
+	"bufio"
+
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
@@ -16,15 +18,18 @@ type toolResult struct {
 	IsError    bool           `json:"isError,omitempty"`
 }
 
-// encodeLine encodes a message and its line break. It goes round mcp-go's marshaller of tool results, which scans the
+// writeLine writes a message and its line break. It goes round mcp-go's marshaller of tool results, which scans the
 // body three times over and so took half the time of a lookup.
-func encodeLine(message mcp.JSONRPCMessage) ([]byte, error) {
+func writeLine(out *bufio.Writer, message mcp.JSONRPCMessage) error {
 	if response, ok := message.(mcp.JSONRPCResponse); ok {
 		if r, ok := response.Result.(*mcp.CallToolResult); ok {
 			response.Result = toolResult{r.Meta, r.ResultType, r.Content, jsontext.Value(r.RawStructuredContent), r.IsError}
 			message = response
 		}
 	}
-	line, err := jsonv2.Marshal(message, jsonv1.DefaultOptionsV1())
-	return append(line, '\n'), err
+	if err := jsonv2.MarshalWrite(out, message, jsonv1.DefaultOptionsV1()); err != nil {
+		return err
+	}
+	_ = out.WriteByte('\n') // Flush reports a failure
+	return out.Flush()
 }

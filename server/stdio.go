@@ -30,7 +30,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 		fail:          fail,
 		notifications: make(chan mcp.JSONRPCNotification, maxInFlight),
 		slots:         make(chan struct{}, maxInFlight),
-		out:           out,
+		out:           bufio.NewWriterSize(out, 64<<10),
 	}
 	// A read or write of a pipe cannot be interrupted, so the loop is left behind if the context ends first.
 	go func() { fail(session.serve(s.mcp.WithContext(running, session), in)) }()
@@ -51,7 +51,7 @@ type stdioSession struct {
 	cancels  sync.Map // from the JSON of a request's id to its context.CancelFunc
 
 	writing sync.Mutex
-	out     io.Writer
+	out     *bufio.Writer
 }
 
 func (*stdioSession) SessionID() string { return "stdio" }
@@ -122,11 +122,7 @@ func (s *stdioSession) reply(response mcp.JSONRPCMessage) {
 }
 
 func (s *stdioSession) write(message mcp.JSONRPCMessage) {
-	line, err := encodeLine(message)
-	if err == nil {
-		_, err = s.out.Write(line)
-	}
-	if err != nil {
+	if err := writeLine(s.out, message); err != nil {
 		s.fail(err)
 	}
 }

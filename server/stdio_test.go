@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -45,7 +46,8 @@ var _ = Describe("stdio", func() {
 		response := s.mcp.HandleMessage(ctx, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_echo",`+params+`}}`))
 		want, err := json.Marshal(response)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(encodeLine(response)).To(And(MatchJSON(want), ContainSubstring(`"content"`)))
+		Expect(writeLine(bufio.NewWriter(out), response)).To(Succeed())
+		Expect(out.Contents()).To(And(MatchJSON(want), ContainSubstring(`"content"`)))
 	},
 		Entry("a success", `"arguments":{"n":1}`),
 		Entry("a refusal", `"arguments":{"<m>":1}`),

@@ -101,6 +101,12 @@ var _ = Describe("the lookups, on the full books", Ordered, ContinueOnFailure, f
 		Expect(pageOf[compendium.Heading](c, "creatures?name=thug"+current).DidYouMean).To(Equal([]string{"Tough"}))
 	})
 
+	It("name the abilities of a book that is imported without the core", func(ctx SpecContext) {
+		read, err := open5e.ReadPath(ctx, fullBooks+"/data/v2/wizards-of-the-coast/srd-2014")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(read.Books.Rules).To(ContainElement(And(HaveField("Name", "Charisma"), HaveField("Type", "ability-score"))))
+	})
+
 	It("credits every book, and owns up to the corrections", func(ctx SpecContext) {
 		Expect(c.credits(ctx)).To(And(ContainSubstring("Omega Ankh"), ContainSubstring("Kibbles"), ContainSubstring("Corrections were applied")))
 	})

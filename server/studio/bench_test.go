@@ -74,13 +74,13 @@ func post(b *testing.B, a api, spans []span) (spent time.Duration) {
 	return spent
 }
 
-func BenchmarkFiftyThousandSpans(b *testing.B) { benchmarkStudio(b, 50_000) }
-
-// BenchmarkMillionSpans takes minutes and about 2 GB of disk.
-func BenchmarkMillionSpans(b *testing.B) { benchmarkStudio(b, 1_000_000) }
-
-// benchmarkStudio stores runs of ten spans, and one of 10,000, and then times each route.
-func benchmarkStudio(b *testing.B, stored int) {
+// BenchmarkStudio stores a million spans in runs of ten, and one run of 10,000, and then times each route. That takes
+// two minutes and about 2 GB of disk; with -short it stores 50,000.
+func BenchmarkStudio(b *testing.B) {
+	stored := 1_000_000
+	if testing.Short() {
+		stored = 50_000
+	}
 	a, maker := serve(b, b.TempDir()), runs{Rand: rand.New(rand.NewPCG(1, 2))}
 	var (
 		spent time.Duration

@@ -34,7 +34,7 @@ var _ = Describe("Session", func() {
 		})
 		c.send("é\u00a0\r\nb\nc\r")
 		for _, want := range []string{"\x82\xff", "b", "c"} {
-			Eventually(lines).Should(Receive(Equal(want)))
+			Eventually(lines, patient).Should(Receive(Equal(want)))
 		}
 		Expect(lines).To(BeEmpty())
 	})

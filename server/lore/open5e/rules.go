@@ -59,7 +59,9 @@ func readTerms(s *source) []compendium.Rule {
 		named := byKey(load[termRecord](s, kind.model))
 		for _, r := range loadEntries[termRecord](s, kind.model+"Description") {
 			term := named[r.Describes]
-			r.Name = cmp.Or(term.Name, prose(capitalize(label(r.Describes))))
+			// Without Open5e's core book a term has only its key, and an ability's is three letters.
+			spelledOut := cmp.Or(strings.Join(abilityNames([]string{r.Describes}), ""), label(r.Describes))
+			r.Name = cmp.Or(term.Name, prose(capitalize(spelledOut)))
 			rules = append(rules, newRule(r.record, compendium.RuleDetails{
 				Type: kind.ruleType, Section: kind.section, Ability: strings.Join(abilityNames([]string{term.Ability}), ""),
 			}))
