@@ -35,6 +35,8 @@ type Report struct {
 	NotCovered []string `json:"not_covered"`
 	// Problems says, a sentence or a few lines each, why the audit could not be completed.
 	Problems []string `json:"problems"`
+	// Aborted says that a problem ended the audit before it could reach a verdict.
+	Aborted bool `json:"-"`
 	// FailOn is the least severity that fails the audit.
 	FailOn finding.Severity `json:"fail_on"`
 	// Files are what the audit was about, most telling first: snapshot, contract, catalog, client
@@ -87,12 +89,12 @@ func (r *Report) Fails(f finding.Finding) bool {
 	return f.Severity == finding.Error || f.Severity == r.FailOn
 }
 
-// ExitStatus is the process's exit status. Findings come before problems: they are certain.
+// ExitStatus is the process's exit status. Errors come before problems, as they are certain, unless the audit was aborted.
 func (r *Report) ExitStatus() int {
 	switch {
 	case r.Passed:
 		return ExitPassed
-	case r.Summary.Errors > 0 || len(r.Problems) == 0:
+	case r.Summary.Errors > 0 && !r.Aborted || len(r.Problems) == 0:
 		return ExitFindings
 	}
 	return ExitIncomplete

@@ -17,35 +17,31 @@ const MaxSize = 128 << 20
 
 // Read reads a snapshot, or a plain catalog: {"tools":[…]}, a whole tools/list response, or an array of tools.
 func Read(path string) (*Snapshot, error) {
-	text, err := readText(path)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err // The path is said below.
-	}
-	var s *Snapshot
+	file, err := os.Open(path)
+	var saved []byte
 	if err == nil {
-		s, err = parse(text)
+		defer file.Close()
+		saved, err = io.ReadAll(io.LimitReader(file, MaxSize+1))
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: %w", path, failed.Err)
 	}
-	return s, nil
+	return Parse(path, saved)
 }
 
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	saved, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if err != nil {
-		return "", err
-	}
+// Parse is Read for the bytes of a file, whose name is for messages.
+func Parse(name string, saved []byte) (s *Snapshot, err error) {
 	if len(saved) > MaxSize {
-		return "", fmt.Errorf("the file is past the limit of %d MiB", MaxSize>>20)
+		return nil, fmt.Errorf("%s: the file is past the limit of %d MiB", name, MaxSize>>20)
 	}
 	text, err := textfile.Decode(saved)
-	return string(text), err
+	if err == nil {
+		s, err = parse(string(text))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
 }
 
 func parse(text string) (*Snapshot, error) {

@@ -1,0 +1,147 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/lorekeeper/lorekeeper/audit/jsontree"
+	"github.com/lorekeeper/lorekeeper/audit/rules"
+	"github.com/lorekeeper/lorekeeper/audit/snapshot"
+	"github.com/lorekeeper/lorekeeper/audit/wire"
+	"github.com/lorekeeper/lorekeeper/internal/glob"
+)
+
+// Limits on one list.
+const (
+	mostPages        = 10_000
+	mostIdlePages    = 100
+	mostListItems    = 100_000
+	mostListBytes    = 32 << 20
+	mostListTimeouts = 4
+)
+
+// listing is a method that lists, and the members that hold its items and tell them apart.
+type listing struct{ method, member, key string }
+
+var (
+	toolListing     = listing{"tools/list", "tools", "name"}
+	promptListing   = listing{"prompts/list", "prompts", "name"}
+	resourceListing = listing{"resources/list", "resources", "uri"}
+	templateListing = listing{"resources/templates/list", "resourceTemplates", "uriTemplate"}
+)
+
+// list reads up to the given number of pages. Its error is for a first page that did not come.
+func (in *instance) list(ctx context.Context, of listing, pages int) (items []*jsontree.Value, err error) {
+	var params *jsontree.Value
+	cursors, keys := map[string]bool{}, map[string]bool{}
+	size, idle, deadline := 0, 0, time.Now().Add(mostListTimeouts*in.timeout())
+	for page := range pages {
+		reply, err := in.ask(ctx, of.method, params, "the answer to "+of.method)
+		if err == nil && reply.Error() != nil {
+			err = fmt.Errorf("it was refused%s", wire.Excerpt(": ", reply.Error().Get("message").Str()))
+		}
+		if err != nil && page == 0 {
+			return nil, fmt.Errorf("%s failed: %w", of.method, err)
+		} else if err != nil {
+			in.ledger.Add(rules.EndlessList(of.method, fmt.Sprintf("page %d did not come, as %v", page+1, err)))
+			break
+		}
+		listed, next := reply.Result().Get(of.member), reply.Result().Get("nextCursor")
+		more := next.Kind() == jsontree.String && (next.Str() != "" || in.conn.Modern())
+		known := len(keys)
+		for _, item := range listed.Items() {
+			keys[item.Get(of.key).Str()] = true
+		}
+		if idle++; len(keys) > known || !more {
+			idle, size = 0, size+len(reply.Message.Text())
+			for _, item := range listed.Items() {
+				items = append(items, item)
+			}
+		}
+		switch {
+		case !more:
+			return items, nil
+		case cursors[next.Str()]:
+			in.ledger.Add(rules.EndlessList(of.method, "it gives a cursor that it gave before"))
+		case idle >= mostIdlePages:
+			in.ledger.Add(rules.EndlessList(of.method, fmt.Sprintf("%d pages in a row held nothing new", idle)))
+		case size > mostListBytes || len(items) > mostListItems || page+1 == mostPages || time.Now().After(deadline):
+			in.ledger.Add(rules.LongList(of.method, fmt.Sprintf("%d MiB, %d items, %d pages or %v", mostListBytes>>20, mostListItems, mostPages, mostListTimeouts*in.timeout())))
+		default:
+			cursors[next.Str()], params = true, jsontree.NewObject(jsontree.M("cursor", next))
+			continue
+		}
+		break
+	}
+	return items, nil
+}
+
+func (in *instance) listTools(ctx context.Context) error {
+	in.progress("listing tools")
+	definitions, err := in.list(ctx, toolListing, mostPages)
+	if err != nil {
+		return err
+	}
+	if in == in.main && in.conn != nil && in.conn.Modern() {
+		if again, err := in.list(ctx, toolListing, mostPages); err == nil {
+			in.ledger.Add(rules.Relisted(definitions, again)...)
+		}
+	}
+	in.admit(definitions)
+	return nil
+}
+
+// admit takes the instance's tools, and judges the definitions that are new to the audit.
+func (in *instance) admit(definitions []*jsontree.Value) {
+	listed := rules.NewTools(definitions)
+	var unjudged []*tool
+	for _, definition := range listed {
+		t, known := in.newTool(definition), in.byName[definition.Name]
+		switch {
+		case known == nil:
+			in.tools, in.byName[t.Name], in.fresh = append(in.tools, t), t, append(in.fresh, t)
+		case known.Definition.Text() == t.Definition.Text():
+			in.listed[t.Name] = known
+			continue
+		}
+		in.listed[t.Name] = in.byName[t.Name]
+		if in.chosen(t.Name) {
+			unjudged = append(unjudged, t)
+		}
+	}
+	inParallel(runtime.GOMAXPROCS(0), len(unjudged), func(i int) bool {
+		in.ledger.Add(in.rules.Definition(unjudged[i].Tool)...)
+		return true
+	})
+	for _, f := range in.rules.Catalog(listed) {
+		if in.chosen(f.Tool) {
+			in.ledger.Add(f)
+		}
+	}
+}
+
+// chosen reports whether Only lets the audit look at a tool.
+func (a *auditor) chosen(name string) bool { return len(a.Only) == 0 || glob.Any(a.Only, name) }
+
+// readCatalog audits a saved list.
+func (a *auditor) readCatalog(ctx context.Context) error {
+	saved, err := snapshot.Read(a.Catalog)
+	if err != nil {
+		return err
+	}
+	a.NoCalls, a.offer = true, *saved
+	a.server.Name, a.server.Transport = a.Catalog, "catalog"
+	a.main.rules = a.judge("")
+	a.main.admit(saved.Tools)
+	if len(a.tools) == 0 {
+		return errors.New("the catalog lists no tools")
+	}
+	if a.OpenAPI == "" {
+		return nil
+	}
+	a.rest = &restTwin{client: wire.NewREST(a.timeout())}
+	return a.main.pair(ctx)
+}
