@@ -136,10 +136,16 @@ var _ = Describe("Compare", func() {
 	})
 })
 
-func BenchmarkCompare5000Tools(b *testing.B) {
+func BenchmarkCompare(b *testing.B) {
+	for _, tools := range []int{500, 5000} {
+		b.Run(fmt.Sprint(tools, " tools"), func(b *testing.B) { benchmarkCompare(b, tools) })
+	}
+}
+
+func benchmarkCompare(b *testing.B, tools int) {
 	catalog := func(limit func(int) int) *snapshot.Snapshot {
 		s := &snapshot.Snapshot{}
-		for i := range 5000 {
+		for i := range tools {
 			s.Tools = append(s.Tools, definitions(fmt.Sprintf(`{'name':'tool_%d','description':'Search things.','inputSchema':{'type':'object',
 				'properties':{'q':{'type':'string','description':'Words.'},'limit':{'type':'integer','minimum':1,'maximum':%d,'default':20},
 				'sort':{'enum':['asc','desc']},'filter':{'anyOf':[{'$ref':'#/$defs/F'},{'type':'null'}]}},'required':['q'],
@@ -153,7 +159,7 @@ func BenchmarkCompare5000Tools(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if got := len(drift.Compare(old, current)); got != 5000/every {
+				if got := len(drift.Compare(old, current)); got != tools/every {
 					b.Fatalf("%d findings", got)
 				}
 			}

@@ -1,6 +1,7 @@
 package jsontree
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -54,9 +55,9 @@ func (p Path) Item(index int) Path { return append(p, step{index: index}) }
 
 // Name returns the name of the nearest enclosing member, looking through arrays.
 func (p Path) Name() string {
-	for i := len(p) - 1; i >= 0; i-- {
-		if p[i].index < 0 {
-			return p[i].name
+	for _, s := range slices.Backward(p) {
+		if s.index < 0 {
+			return s.name
 		}
 	}
 	return ""

@@ -6,6 +6,7 @@ package jsontree
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 )
@@ -162,9 +163,7 @@ func (v *Value) Lookup() func(name string) *Value {
 		return v.Get
 	}
 	index := make(map[string]*Value, v.Len())
-	for name, member := range v.Members() {
-		index[name] = member
-	}
+	maps.Insert(index, v.Members())
 	return func(name string) *Value { return index[name] }
 }
 

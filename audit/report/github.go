@@ -30,7 +30,7 @@ func writeGitHub(out *bufio.Writer, r *Report, style Style) error {
 		if r.Fails(*f) {
 			level = "error"
 		}
-		annotate(level, files.locate(f), f.Rule, describe(f))
+		annotate(level, files.locate(f), f.Rule, Describe(f))
 	}
 	t := textWriter{out: out}
 	t.gaps(r, style)

@@ -49,7 +49,7 @@ func writeJUnit(out *bufio.Writer, r *Report, style Style) error {
 
 	suites := junit.Testsuites{Name: programName, Time: suite.Time}
 	suites.AddSuite(suite)
-	out.WriteString(xml.Header)
+	fmt.Fprint(out, xml.Header)
 	return suites.WriteXML(out)
 }
 
@@ -67,7 +67,7 @@ func (c junitCase) testcase(r *Report, findings []*finding.Finding, skipped stri
 	testcase := junit.Testcase{Name: oneLine(subject("", c.tool)), Classname: oneLine(cmp.Or(c.server, programName))}
 	var failing, others []string
 	for _, f := range findings {
-		text := string(f.Severity) + " " + f.Rule + " " + describe(f)
+		text := string(f.Severity) + " " + f.Rule + " " + Describe(f)
 		if !r.Fails(*f) {
 			others = append(others, text)
 			continue

@@ -35,9 +35,9 @@ func section[T any](out *bufio.Writer, title string, room int, items []T, render
 	if len(items) == 0 {
 		return
 	}
-	out.WriteString("\n")
+	fmt.Fprint(out, "\n")
 	if title != "" {
-		out.WriteString("### " + title + "\n\n")
+		fmt.Fprint(out, "### "+title+"\n\n")
 	}
 	for i, item := range items {
 		text := render(item)
@@ -45,7 +45,7 @@ func section[T any](out *bufio.Writer, title string, room int, items []T, render
 			fmt.Fprintf(out, "\n%d more did not fit; the JSON report lists them all.\n", len(items)-i)
 			return
 		}
-		out.WriteString(text)
+		fmt.Fprint(out, text)
 	}
 }
 

@@ -246,8 +246,13 @@ var _ = Describe("Locations", func() {
 	})
 })
 
-func BenchmarkWrite20000Findings(b *testing.B) {
-	r := large(20_000)
+func BenchmarkWrite(b *testing.B) {
+	for _, findings := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint(findings, " findings"), func(b *testing.B) { benchmarkWrite(b, large(findings)) })
+	}
+}
+
+func benchmarkWrite(b *testing.B, r *report.Report) {
 	r.Tally()
 	for _, format := range report.Formats() {
 		b.Run(format, func(b *testing.B) {

@@ -71,7 +71,7 @@ func sarifResults(findings []*finding.Finding, files locator) []sarifResult {
 		hash := fingerprint(f)
 		seen[hash]++
 		results[i] = sarifResult{
-			RuleID: f.Rule, Level: f.Severity, Message: sarifText{sarifMessage(describe(f))}, Locations: []sarifLocation{place},
+			RuleID: f.Rule, Level: f.Severity, Message: sarifText{sarifMessage(Describe(f))}, Locations: []sarifLocation{place},
 			Fingerprints: sarifFingerprints{fmt.Sprintf("%s:%d", hash, seen[hash])},
 		}
 	}

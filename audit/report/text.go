@@ -49,7 +49,7 @@ func writeText(out *bufio.Writer, r *Report, style Style) error {
 	return nil
 }
 
-func (t textWriter) line(text string) { t.out.WriteString(text + "\n") }
+func (t textWriter) line(text string) { fmt.Fprintln(t.out, text) }
 
 func (t textWriter) paint(color, text string) string {
 	if !t.color || text == "" {

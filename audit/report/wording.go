@@ -86,8 +86,8 @@ func hints(f *finding.Finding) []hint {
 	return slices.DeleteFunc(all, func(h hint) bool { return h.text == "" })
 }
 
-// describe tells a whole finding in a few lines, for the formats that have one field for it.
-func describe(f *finding.Finding) string {
+// Describe tells a whole finding in a few lines, for the formats that have one field for it.
+func Describe(f *finding.Finding) string {
 	var text strings.Builder
 	text.WriteString(join(" ", subject(f.Server, f.Tool), f.Pointer, repeats(f)) + ": " + f.Message)
 	for _, h := range hints(f) {

@@ -74,7 +74,7 @@ var _ = Describe("the shortcuts", func() {
 					_, err := byLibrary(dialect, root)
 					refused := len(metaschemaMismatches(err)) > 0
 					Expect(refused && plainlyValid(dialect, keyword, root.Get(keyword))).To(BeFalse(), "%s in %s", root, dialect)
-					Expect(len(New(root).Faults(dialect)) > 0).To(Equal(refused), "%s in %s", root, dialect)
+					Expect(refused).To(Equal(New(root).Faults(dialect) != nil), "%s in %s", root, dialect)
 				}
 			}
 		}
@@ -94,7 +94,7 @@ var _ = Describe("the shortcuts", func() {
 				g.Expect(doc.plainlyFits(root, value) && !fits).To(BeFalse(), "%s under %s", value, root)
 				mismatches, err := doc.Validate(value)
 				g.Expect(err).NotTo(HaveOccurred())
-				g.Expect(len(mismatches) == 0).To(Equal(fits), "%s under %s", value, root)
+				g.Expect(fits).To(Equal(mismatches == nil), "%s under %s", value, root)
 			}
 		})
 	})

@@ -60,6 +60,7 @@ func BenchmarkScanText(b *testing.B) {
 		"JSON log": `{"level":"info","msg":"request done","id":"7c1e52aa-90bd-4f31-8a66-d2f04b7e19c3"}` + "\n",
 		"leaks":    plant("api_key=@1\n"), "names": "token=", "brackets": `{"a":[`, "URLs": "a://b:", "keys": "-----BEGIN PRIVATE KEY-----",
 		"escapes": `%25\\`, "flags": "--token ", "elements": "<token>", "prefixes": "eyJa.", "quotes": `token:"'`, "cookies": "cookie: ",
+		"statements": "password ", "tuples": `('token','`, "commands": "mysql -p", "sections": "[a]\ntoken = ", "tables": "\"a,token\n", "blocks": "secrets:\n a: b\n",
 	} {
 		texts[name] = strings.Repeat(unit, size/len(unit))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"strings"
+	"unicode"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/internal/credential"
@@ -15,7 +16,7 @@ func (sc *scan) inherit(f, parent field) field {
 	switch {
 	case parent.marked:
 		f.marked = !isPublicEntry(f.name)
-	case f.strength == credential.Weak && credential.Paging(parent.name):
+	case f.strength != credential.None && f.strength <= credential.Bare && credential.Paging(parent.name):
 		f.strength = credential.None
 	case f.strength >= credential.Strong && describesFields(parent.name):
 		f.strength = credential.Likely
@@ -23,6 +24,8 @@ func (sc *scan) inherit(f, parent field) field {
 		f.strength = credential.Password
 	case f.strength == credential.None && parent.strength != credential.None:
 		return sc.partOf(parent, f)
+	case f.name == "key" && parent.direct && credential.Rate(parent.name+"_key") >= credential.Strong:
+		f.strength = credential.Weak // encryption: {key: …}
 	}
 	return f
 }
@@ -30,7 +33,7 @@ func (sc *scan) inherit(f, parent field) field {
 // describesFields reports whether an object of this name maps the names of fields to words about them.
 func describesFields(name string) bool {
 	switch glob.Fold(name) {
-	case "errors", "fielderrors", "validationerrors", "labels", "messages", "translations", "columns", "types", "schema", "mapping":
+	case "errors", "fielderrors", "validationerrors", "labels", "messages", "translations", "columns", "types", "schema", "mapping", "routes", "scripts", "stats", "counts":
 		return true
 	}
 	return false
@@ -40,7 +43,7 @@ func describesFields(name string) bool {
 func (sc *scan) partOf(parent, f field) field {
 	parent.direct = false
 	switch name := glob.Fold(f.name); name {
-	case "value", "plaintext", "raw", "current", "previous":
+	case "value", "stringvalue", "plaintext", "raw", "current", "previous":
 		return parent
 	case "default", "const", "anyof", "oneof", "allof", "items":
 		if sc.reading == definition {
@@ -106,7 +109,7 @@ func after(previous, item string, f field) field {
 			return field{name: strings.TrimLeft(previous, "-"), strength: strength}
 		}
 	case len(item) >= shortestHeld && f.strength == credential.None && credential.Named(previous) && !strings.ContainsAny(previous, "=: "):
-		return field{name: previous, strength: credential.Weak}
+		return field{name: previous, strength: min(credential.Rate(previous), credential.Bare)}
 	}
 	return f
 }
@@ -119,19 +122,42 @@ type siblings struct {
 	label      string // the name in a name and value pair
 	flagged    bool   // is_secret: true, type: SecureString
 	kubernetes bool
+	login      bool // there is a user's name
+	webKey     bool // a JSON Web Key
+	refers     bool // to a secret that is kept elsewhere
 	header     *jsontree.Value
 	fields     []field // of the header, if any is secret
 }
 
 // explain adds to a member what its siblings say.
 func (s *siblings) explain(f field, member *jsontree.Value, banned func(string) bool) field {
-	switch f.name {
-	case "value", "Value", "val", "values", "current_value", "currentValue", "ParameterValue", "real_value", "stringValue":
+	switch name := f.name; {
+	case name == "content" && member.Kind() == jsontree.String:
+		if s.load(banned); s.flagged {
+			return field{name: cmp.Or(s.label, name), marked: true}
+		}
+	case isPairValue(name):
 		s.load(banned)
-		if strength := credential.Rate(s.label); s.flagged || strength != credential.None || s.label != "" && banned != nil && banned(s.label) {
+		if strength := rateLabel(s.label); s.flagged || strength != credential.None || s.label != "" && banned != nil && banned(s.label) {
 			return field{name: cmp.Or(s.label, f.name), strength: strength, marked: s.flagged, banned: banned != nil && banned(s.label)}
 		}
-	case "data", "stringData", "string_data":
+	case name == "pass", name == "pw", name == "pwd":
+		if s.load(banned); s.login && looksReal(member.Str()) && strings.ContainsFunc(member.Str(), unicode.IsLetter) {
+			f.strength = credential.Password
+		}
+	case name == "d", name == "k":
+		if s.load(banned); s.webKey {
+			f.strength = credential.Likely
+		}
+	case name == "secretKey", name == "SecretString":
+		s.load(banned)
+		if f.marked = f.marked || name == "SecretString" && !strings.HasPrefix(member.Str(), "{"); s.refers {
+			f.strength = min(f.strength, credential.Likely)
+		}
+	case name == "items":
+		s.load(banned)
+		f.secretList = s.kubernetes
+	case name == "data", name == "stringData", name == "string_data":
 		if member.Kind() == jsontree.Object {
 			s.load(banned)
 			f.marked = f.marked || s.kubernetes
@@ -152,16 +178,22 @@ func (s *siblings) load(banned func(string) bool) {
 	}
 	s.read = true
 	for name, member := range s.object.Members() {
-		switch text := member.Str(); glob.Fold(name) {
-		case "name", "key", "header", "variable", "variablename", "setting", "option", "optionname", "parameterkey", "field", "label":
-			if s.label == "" || credential.Named(text) {
-				s.label = text
-			}
-		case "secret", "issecret", "sensitive", "issensitive", "masked", "ismasked", "secured", "ispassword", "concealed":
-			s.flagged = s.flagged || member.IsTrue() || text == "true"
+		text, folded := member.Str(), glob.Fold(name)
+		if isLabel(folded) && (s.label == "" && folded != "id" || credential.Named(text)) {
+			s.label = text
+		}
+		switch folded {
+		case "user", "username", "login", "email":
+			s.login = true
+		case "kty":
+			s.webKey = true
+		case "existingsecret", "secretname":
+			s.refers = true
+		case "secret", "issecret", "sensitive", "issensitive", "masked", "ismasked", "secure", "issecure", "secured", "ispassword", "concealed":
+			s.flagged = s.flagged || member.IsTrue() || text == "true" || text == "True" || member.Text() == "1"
 		case "kind":
-			s.kubernetes = s.kubernetes || text == "Secret"
-		case "type":
+			s.kubernetes = s.kubernetes || text == "Secret" || text == "SecretList"
+		case "type", "visibility":
 			s.kubernetes = s.kubernetes || text == "Opaque" || strings.HasPrefix(text, "kubernetes.io/")
 			switch glob.Fold(text) {
 			case "secret", "securestring", "secrettext", "password", "concealed", "sensitive":
@@ -176,6 +208,37 @@ func (s *siblings) load(banned func(string) bool) {
 		names = append(names, cmp.Or(column.Str(), column.Get("name").Str()))
 	}
 	s.fields = secretColumns(names, banned)
+}
+
+// isLabel reports whether a folded name is that of the name in a name and value pair.
+func isLabel(name string) bool {
+	switch name {
+	case "id", "k", "label", "title", "name", "key", "config", "setting", "option", "parameter", "param", "variable", "var", "property", "attribute", "meta", "env", "header", "field":
+		return true
+	}
+	owner := strings.TrimSuffix(strings.TrimSuffix(name, "name"), "key")
+	return owner != name && isLabel(owner)
+}
+
+// isPairValue reports whether a name is that of the value in a name and value pair.
+func isPairValue(name string) bool {
+	if !hasSuffix(name, "alue", "ALUE") {
+		return name == "v" || name == "val" || name == "values"
+	}
+	switch owner := strings.TrimSuffix(glob.Fold(name), "value"); owner {
+	case "", "current", "default", "real", "raw", "string":
+		return true
+	default:
+		return isLabel(owner)
+	}
+}
+
+// rateLabel rates a name that is itself a value. One with spaces is for people, and its value as often an option's id.
+func rateLabel(label string) credential.Strength {
+	if strings.Contains(label, " ") {
+		return min(credential.Rate(label), credential.Likely)
+	}
+	return credential.Rate(label)
 }
 
 // secretColumns returns a field for each column, or nil if none is secret or banned.

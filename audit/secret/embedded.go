@@ -29,11 +29,12 @@ func documents(text string) iter.Seq2[span, *jsontree.Value] {
 			}
 			if value == nil {
 				wasted += end - i
-			} else if !yield(span{i, end}, value) {
-				return
-			} else {
-				i = end - 1
+				continue
 			}
+			if !yield(span{i, end}, value) {
+				return
+			}
+			i = end - 1
 		}
 	}
 }

@@ -18,7 +18,7 @@ func spellings(value string) []string {
 	return slices.Compact(slices.AppendSeq(all, unescaped(value)))
 }
 
-// unescaped yields the text with one more layer of URL, JSON and HTML escapes undone, while there is one.
+// unescaped yields the text with one more layer of URL, JSON and HTML escapes undone and its colours dropped, while there is one.
 func unescaped(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for range mostEscapes {
@@ -32,7 +32,7 @@ func unescaped(text string) iter.Seq[string] {
 }
 
 func unescape(text string) string {
-	if strings.IndexByte(text, '%') < 0 && strings.IndexByte(text, '\\') < 0 && strings.IndexByte(text, '&') < 0 {
+	if strings.IndexByte(text, '%') < 0 && strings.IndexByte(text, '\\') < 0 && strings.IndexByte(text, '&') < 0 && strings.IndexByte(text, 0x1b) < 0 {
 		return text
 	}
 	var plain strings.Builder
@@ -56,7 +56,7 @@ func unescape(text string) string {
 func escapes(text string) iter.Seq2[span, string] {
 	return func(yield func(span, string) bool) {
 		for i := 0; i < len(text); i++ {
-			if c := text[i]; c != '%' && c != '\\' && c != '&' {
+			if c := text[i]; c != '%' && c != '\\' && c != '&' && c != 0x1b {
 				continue
 			}
 			if meaning, size := readEscape(text[i:]); size > 0 {
@@ -72,12 +72,16 @@ func escapes(text string) iter.Seq2[span, string] {
 func readEscape(text string) (meaning string, size int) {
 	switch {
 	case len(text) < 2:
+	case text[0] == 0x1b:
+		if rest := strings.TrimLeft(text[2:min(len(text), 32)], "0123456789;"); text[1] == '[' && strings.HasPrefix(rest, "m") {
+			return "", min(len(text), 32) - len(rest) + 1
+		}
 	case text[0] == '%':
 		if code, ok := readHex(text[1:], 2); ok {
 			return string([]byte{byte(code)}), 3
 		}
 	case text[0] == '&':
-		for _, entity := range [...]string{"&amp;&", "&lt;<", "&gt;>", `&quot;"`, `&#34;"`, "&#39;'", "&#x27;'", "&#43;+", "&#x2F;/", "&#x3D;="} {
+		for _, entity := range [...]string{"&amp;&", "&lt;<", "&gt;>", `&quot;"`, `&#34;"`, "&#39;'", "&#x27;'", "&#x3C;<", "&#x3E;>", "&#43;+", "&#x2F;/", "&#x3D;="} {
 			if size := len(entity) - 1; strings.HasPrefix(text, entity[:size]) {
 				return entity[size:], size
 			}

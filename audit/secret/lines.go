@@ -6,61 +6,6 @@ import (
 	"github.com/lorekeeper/lorekeeper/internal/credential"
 )
 
-// tables scans the secret columns of CSV, tab-separated and Markdown tables, and those that SQL shells print.
-func (sc *scan) tables(text string) {
-	var columns []field
-	var delimiter string
-	opens := true // whether this line may be a header
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
-		switch rule := strings.Trim(line, "-+=|: `") == ""; {
-		case rule:
-			opens = columns == nil || line == ""
-		case opens && len(line) < 4096:
-			delimiter, columns = sc.header(line)
-			opens = delimiter == ""
-		case columns != nil && strings.Count(line, delimiter) == len(columns)-1:
-			for i, cell := range cells(line, delimiter) {
-				sc.cell(cell, columns[i])
-			}
-		default:
-			opens = !strings.Contains(line, delimiter)
-		}
-	}
-}
-
-func (sc *scan) header(line string) (delimiter string, columns []field) {
-	switch {
-	case strings.Contains(line, "|"):
-		delimiter = "|"
-	case strings.Contains(strings.TrimSpace(line), "\t"):
-		delimiter = "\t"
-	case strings.Contains(line, ",") && !strings.Contains(line, ", ") && !strings.HasSuffix(line, ","): // not prose or code
-		delimiter = ","
-	default:
-		return "", nil
-	}
-	return delimiter, secretColumns(cells(line, delimiter), sc.banned)
-}
-
-func cells(line, delimiter string) []string {
-	row := strings.Split(line, delimiter)
-	for i := range row {
-		row[i] = strings.Trim(row[i], " \"'`")
-	}
-	return row
-}
-
-func (sc *scan) cell(text string, column field) {
-	switch {
-	case column.banned:
-		sc.found.add(text)
-		sc.reportOnce(Leak{Kind: Banned, Name: column.name}, column.name)
-	case column.strength.Holds(text) && looksReal(text):
-		sc.entry(column.name, text)
-	}
-}
-
 // entry reports a secret cell or entry. Those of one name are one leak, as they have one cause.
 func (sc *scan) entry(name, text string) {
 	sc.found.add(text)
@@ -78,10 +23,15 @@ func (sc *scan) manifests(text string) {
 		if !strings.Contains(document, "kind: Secret\n") && !strings.Contains(document, "kind: Secret\r") && !strings.HasSuffix(document, "kind: Secret") {
 			continue
 		}
-		dataIndent := -1
+		dataIndent, blockIndent, blockName := -1, -1, "" // a block is a value on lines of its own
 		for line := range strings.Lines(document) {
 			indent := len(line) - len(strings.TrimLeft(line, " "))
 			name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+			if blockIndent >= 0 && indent > blockIndent {
+				name, value = blockName, strings.TrimSpace(line)
+			} else if blockIndent = -1; dataIndent >= 0 && value != "" && strings.Trim(value, " |>-") == "" {
+				blockName, blockIndent = name, indent
+			}
 			value = strings.Trim(value, ` "'`)
 			switch {
 			case value == "" && (name == "data" || name == "stringData"):
@@ -91,6 +41,34 @@ func (sc *scan) manifests(text string) {
 			case dataIndent >= 0 && !isPublicEntry(name) && !strings.HasPrefix(name, "#") && isMarkedSecret(value) && !credential.Example(fromBase64(value)):
 				sc.entry(name, value)
 			}
+		}
+	}
+}
+
+// blocks scans what is indented below a secret name in YAML: a value on the next line, a list, or a map of secrets.
+func (sc *scan) blocks(text string) {
+	var parent field
+	depth := 0
+	for line := range strings.Lines(text) {
+		content := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		item, listed := strings.CutPrefix(content, "- ")
+		if indent < depth || indent == depth && !listed {
+			parent = field{}
+		}
+		if name, opens := strings.CutSuffix(content, ":"); opens {
+			parent, depth = field{name: name, strength: rateLabel(name)}, indent
+			continue
+		}
+		if parent.strength == credential.None {
+			continue
+		}
+		f := field{name: parent.name, strength: min(parent.strength, credential.Bare)} // it may as well be a list of names
+		if name, value, paired := strings.Cut(item, ": "); paired {
+			f, item = sc.partOf(parent, field{name: name}), value
+		}
+		if item = strings.Trim(item, `"'`); f.strength.Holds(item) && credential.Random(item) && looksReal(item) && !strings.ContainsAny(item, "(,") {
+			sc.entry(f.name, item)
 		}
 	}
 }

@@ -65,6 +65,7 @@ func (sc *scan) plain(text string) {
 	if strings.IndexByte(text, '\n') >= 0 {
 		sc.tables(text)
 		sc.manifests(text)
+		sc.blocks(text)
 	}
 	for plain := range unescaped(text) {
 		text = plain

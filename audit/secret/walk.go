@@ -42,6 +42,8 @@ type field struct {
 	direct   bool // name is the value's own member name
 	marked   bool // something other than its name says that it is secret
 	banned   bool
+	// secretList says that these are the items of a Kubernetes SecretList, which do not repeat their kind.
+	secretList bool
 }
 
 func (sc *scan) value(v *jsontree.Value, f field) {
@@ -115,7 +117,7 @@ func looksReal(text string) bool {
 }
 
 func (sc *scan) object(object *jsontree.Value, parent field) {
-	path, siblings := sc.path, siblings{object: object}
+	path, siblings := sc.path, siblings{object: object, kubernetes: parent.secretList}
 	for name, member := range object.Members() {
 		f := field{name: name, strength: credential.Rate(name), direct: true, banned: sc.banned != nil && sc.banned(name)}
 		if !f.banned {
@@ -149,7 +151,7 @@ func (sc *scan) memberName(parent jsontree.Path, name string) {
 }
 
 func (sc *scan) array(array *jsontree.Value, f field) {
-	path, previous := sc.path, ""
+	path, previous, before := sc.path, "", len(sc.leaks)
 	f.direct = false
 	for i, item := range array.Items() {
 		sc.path = path.Item(i)
@@ -157,6 +159,14 @@ func (sc *scan) array(array *jsontree.Value, f field) {
 		previous = item.Str()
 	}
 	sc.path = path
+	if len(sc.leaks) == before && isCommand(array) {
+		sc.scalar(strings.Join(array.Strings(), " "), field{}) // what a short flag means depends on the program
+	}
+}
+
+// isCommand reports whether an array is a program's arguments.
+func isCommand(array *jsontree.Value) bool {
+	return array.Len() <= 100 && (strings.HasPrefix(array.Index(1).Str(), "-") || strings.HasPrefix(array.Index(2).Str(), "-"))
 }
 
 // rows scans a table that is an array of arrays.

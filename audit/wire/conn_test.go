@@ -60,7 +60,7 @@ var _ = DescribeTableSubtree("a connection",
 					defer GinkgoRecover()
 					size := i + i%8/7<<21
 					message, err := ask(conn, "flood", fmt.Sprintf(`{"pieces":[["\"",1],["a",%d],["\"",1]]}`, size))
-					Expect(len(message.Get("result").Str()), err).To(Equal(size))
+					Expect(message.Get("result").Str(), err).To(HaveLen(size))
 				})
 			}
 			calls.Wait()

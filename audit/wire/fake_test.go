@@ -70,10 +70,10 @@ func flood(out io.Writer, request *jsontree.Value) {
 	for _, piece := range request.At("/params/pieces").Items() {
 		times, _ := strconv.Atoi(piece.Index(1).Text())
 		for text := piece.Index(0).Str(); times > 0; times -= 1024 {
-			buffered.WriteString(strings.Repeat(text, min(times, 1024)))
+			fmt.Fprint(buffered, strings.Repeat(text, min(times, 1024)))
 		}
 	}
-	buffered.WriteString("}\n")
+	fmt.Fprint(buffered, "}\n")
 	buffered.Flush()
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -52,7 +53,7 @@ func openHTTP(ctx context.Context, target Target, kind string, observer Observer
 	var err error
 	if kind == "http" {
 		link.transport, err = transport.NewStreamableHTTP(target.URL,
-			transport.WithHTTPBasicClient(client), transport.WithHTTPLogger(quiet), transport.WithContinuousListening())
+			transport.WithHTTPBasicClient(client), transport.WithHTTPLogger(quiet), transport.WithContinuousListening()) //nolint:staticcheck // servers before 2026 send their requests on that stream
 	} else {
 		link.transport, err = newSSE(conn, target, client, quiet)
 	}
@@ -114,9 +115,7 @@ func (l *httpLink) request(ctx context.Context, id int, request Request) error {
 // headersFor mirrors a 2026 request's method, name and marked arguments into headers.
 func headersFor(request Request) http.Header {
 	header := http.Header{}
-	for name, values := range request.header {
-		header[name] = values
-	}
+	maps.Copy(header, request.header)
 	revision := request.Params.Get("_meta").Get(mcp.MetaKeyProtocolVersion).Str()
 	if revision == "" {
 		return header

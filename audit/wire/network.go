@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -66,9 +67,7 @@ func newTransport() *http.Transport {
 }
 
 func setHeaders(request *http.Request, headers http.Header) {
-	for name, values := range headers {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, headers)
 	if host := headers.Get("Host"); host != "" {
 		request.Host = host
 	}

@@ -57,11 +57,12 @@ func Mask(text string) string {
 
 // finder goes through a text once and stops only at a mark or at a long word.
 type finder struct {
-	text     string
-	banned   func(name string) bool
-	position int
-	read     int // bytes read ahead for values
-	label    int // where the value of the last `name` or `key` begins
+	text       string
+	banned     func(name string) bool
+	position   int
+	read       int    // bytes read ahead for values
+	label      int    // where the value of the last `name` or `key` begins
+	statements [2]int // see nextStatement
 }
 
 const (
@@ -77,7 +78,7 @@ var classes = sync.OnceValue(func() *[256]uint8 {
 		if isName(c) || oneOf(c, "+/~") {
 			table[c] |= inWord
 		}
-		if oneOf(c, `:=>-@\`) {
+		if oneOf(c, `:=>-@\'"`) {
 			table[c] |= isMark
 		}
 	}
@@ -87,16 +88,20 @@ var classes = sync.OnceValue(func() *[256]uint8 {
 func (f *finder) next() Match {
 	table := classes()
 	for {
-		i, run := advance(table, f.text, f.position)
-		if i >= len(f.text) {
-			return Match{}
-		}
+		statement := f.nextStatement()
+		i, run := advance(table, f.text[:statement], f.position)
 		var match Match
-		f.position = i + 1
-		if run == longWord {
+		switch {
+		case i >= statement && statement < len(f.text):
+			f.position = statement
+			match = f.statement(statement)
+		case i >= len(f.text):
+			return Match{}
+		case run == longWord:
 			f.position = skip(f.text, i, func(c byte) bool { return table[c]&inWord != 0 })
 			match = f.word(i+1-run, f.position)
-		} else {
+		default:
+			f.position = i + 1
 			match = f.mark(i)
 		}
 		if match.Verdict >= Sure {
@@ -133,6 +138,8 @@ func (f *finder) mark(i int) Match {
 		return match
 	case c == '-':
 		return f.flag(i)
+	case isQuote(c):
+		return f.quoted(i)
 	case c == '>':
 		return f.element(i)
 	case c == '@':

@@ -80,6 +80,19 @@ var _ = Describe("free text", func() {
 		auth failed for token §
 		The password is "§".
 		machine a.invalid login ann password §
+		Your temporary password is «Winter48!x».
+		ENV DB_PASSWORD «Winter48x»
+		[client]⏎user = root⏎password = «hunter2x9»⏎
+		Array ( [user] => ann [password] => «hunter2x9» )
+		OrderedDict([('user', 'ann'), ('password', '«Winter48!x»')])
+		define('API_KEY', '§');
+		CREATE USER app WITH PASSWORD '«swordfish»';
+		CREATE USER app IDENTIFIED BY '«swordfish»';
+		mysqldump -u root -p«hunter2x9» shop
+		sshpass -p «hunter2x9» ssh -p 22 a
+		redis-server --requirepass «hunter2x9»
+		https://a.invalid/x?key=«`+generated(1, "0123456789abcdef", 32)+`»
+		Using API key «`+generated(1, "0123456789abcdef", 32)+`» upstream
 	`))
 
 	DescribeTable("has no credential", func(text string) { Expect(sure(plant(text))).To(BeEmpty()) }, lines(`
@@ -93,6 +106,15 @@ var _ = Describe("free text", func() {
 		user_pass = '%s:%s' % (user, password)
 		date -u +%Y-%m-%dT%H:%M:%S
 		Password: cfg.DB.Password,
+		pwd = C.mygetpwnam_r(name, buf)⏎pw pkgbits.PkgEncoder
+		password = sha256_digest⏎password: Base64String
+		fields = ('password', 'password2')⏎[('password', 'Password')]
+		mysql -u root -p shop2024⏎docker run -p 8080:80 mongo⏎mkdir -p build2024
+		ALTER USER app WITH PASSWORD 'new_password';
+		The password is SHA256-hashed, and password v2.1 is gone. Password: 2FA-protected
+		The password is Base64Url encoded.
+		Created secret shop-db-7f9c8d6b5k
+		Remove secret `+generated(1, "0123456789abcdef", 40)+`
 		if password == "hunter2" {
 		ACCESS_TOKEN = "access_token"
 		API_KEY=your-api-key-here⏎DB_PASSWORD=changeme⏎SECRET_KEY=⏎PORT=8080

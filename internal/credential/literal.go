@@ -124,19 +124,28 @@ func isLiteral(token string, strength Strength, written style) bool {
 	case Random(token):
 		return true
 	case written == code:
-		return false
+		return strength == Password && isChosen(token) && !all(token, isAlnum)
 	case strength == Strong:
 		return mixed && len(token) >= 8 && written != prose
 	case written == setting:
 		return isASCII(token)
 	}
-	return mixed && len(token) >= 6 && isASCII(token)
+	return mixed && len(token) >= 6 && isASCII(token) && !isDescription(token)
+}
+
+// isDescription reports whether a value is a compound word such as 2FA-protected or base64-encoded.
+func isDescription(token string) bool {
+	_, last, compound := strings.Cut(token, "-")
+	return compound && all(last, isLower) && (strings.HasSuffix(last, "ed") || last == "bit" || last == "only")
 }
 
 // isExpression reports whether unquoted text reads as code: a call, an index, a member or a pointer.
 func isExpression(token string) bool {
 	path := strings.TrimLeft(token, "&*@!:$")
 	end := skip(path, 0, func(c byte) bool { return isAlnum(c) || oneOf(c, "_.?:") })
+	if at(path, end) == '(' && strings.Contains(path[:end], ".") {
+		return true
+	}
 	if Random(path[:end]) && !credentialWords.hasAny(path[:end]) {
 		return false
 	}

@@ -25,7 +25,7 @@ func (f *finder) userinfo(i int) Match {
 	}
 	match.Name, match.Shape = text[skipBack(text, i, isAlnum):i]+" URL", "password in a URL"
 	if !Random(text[match.Start:match.End]) && strings.Contains(text[login.end:end], "example.") {
-		return match.atMost(Suspect)
+		return match.doubted()
 	}
 	return match
 }

@@ -9,7 +9,8 @@ type Strength uint8
 // The strengths, weakest first.
 const (
 	None     Strength = iota
-	Weak              // token: the value must look generated, and be no hash, UUID, address or cursor
+	Weak              // invite_token: the value must look generated, and be no hash, UUID, address or cursor
+	Bare              // token: as Weak, but plain hex counts, as many frameworks make their tokens so
 	Likely            // secret, authorization: the value must look generated
 	Strong            // api_key: any real value will do
 	Password          // as Strong, and people choose the value, so it may be a plain word or a number
@@ -22,11 +23,14 @@ const (
 	// These make the name a fact about a credential: has_password.
 	predicates vocabulary = " has have is are was use uses using need needs require requires allow allows enable enabled disable" +
 		" show hide include can should no num max min total count missing masked redacted example sample forgot invalid incorrect "
-	paging vocabulary = " page paging pagination next prev previous continuation continue cursor sync skip delta resume scroll" +
+	// These make the name that of a route, a script or a label: change_password.
+	actions vocabulary = " change reset generate update set check verify validate "
+	paging  vocabulary = " page paging pagination next prev previous continuation continue cursor sync skip delta resume resumption scroll" +
 		" marker offset after before since start starting "
 	otherTokens vocabulary = " input output prompt completion cached reasoning stop eos bos pad unk mask special design color" +
 		" cancel cancellation idempotency idempotence progress request change lock lease fencing concurrency version correlation" +
-		" trace dedup base quote native from to buy sell reward staking csrf xsrf forgery public publishable file folder doc "
+		" trace dedup base quote native from to buy sell reward staking csrf xsrf forgery public publishable file folder doc" +
+		" push fcm apns "
 	otherKeys vocabulary = " public pub publishable anon site primary foreign sort partition range hash row cache idempotency" +
 		" object project issue routing lookup unique index group storage translation "
 	guarded vocabulary = " api access auth authentication authorization oauth bearer refresh jwt secret private personal admin" +
@@ -35,7 +39,7 @@ const (
 		" claude gemini groq mistral aws azure gcp google vault stripe twilio sendgrid mailgun notion jira confluence" +
 		" atlassian linear figma vercel netlify cloudflare heroku datadog sentry grafana shopify hubspot airtable supabase "
 	holders vocabulary = " client consumer app application service account session deploy shared license licence" +
-		" role aes crypto decryption cookie totp otp mfa integration "
+		" role functions aes crypto decryption cookie totp otp mfa integration "
 	logins vocabulary = " db database mysql pg postgres redis mongo smtp mail email imap ftp sftp ssh ldap proxy admin root user" +
 		" login auth basic rabbitmq default key keystore store wifi "
 )
@@ -53,7 +57,7 @@ func Rate(name string) Strength {
 	}
 	rest, head := cutHead(name)
 	if head == "" {
-		return None
+		return rateReversed(name)
 	}
 	_, qualifier := cutLastWord(rest)
 	strength := rateHead(head, qualifier, IsVariable(name))
@@ -64,6 +68,21 @@ func Rate(name string) Strength {
 		return None
 	}
 	return strength
+}
+
+// rateReversed judges a name of two words that has its qualifier last: token_github, password_db.
+func rateReversed(name string) Strength {
+	if !oneOf(name[0]|0x20, "tps") {
+		return None
+	}
+	rest, qualifier := cutLastWord(name)
+	switch rest, head := cutLastWord(rest); {
+	case rest != "", !vocabulary(" token password secret ").has(head):
+		return None
+	case vendors.has(qualifier), vocabulary(" db database mysql postgres redis smtp ftp ldap admin root ").has(qualifier):
+		return Weak
+	}
+	return None
 }
 
 // IsVariable reports whether a name is written like an environment variable of several words.
@@ -91,13 +110,15 @@ func cutHead(name string) (rest, head string) {
 	lower := buffer[:len(word)]
 	switch string(lower) {
 	case "value", "raw", "plain", "plaintext", "cleartext", "encoded", "b", "base", "hex", "pem", "v", "string", "str", "data",
-		"prod", "production", "staging", "dev", "live", "old", "new", "confirm", "confirmation":
+		"prod", "production", "staging", "dev", "live", "old", "new", "confirm", "confirmation", "backup", "primary", "secondary":
 		return cutHead(rest) // these say which one, or in what form
 	case "hash", "digest":
 		if rest, head = cutHead(rest); head == "password" {
 			return rest, "secret" // it can be cracked at leisure
 		}
 		return "", ""
+	case "requirepass", "masterauth":
+		return rest, "password"
 	case "pass", "pw", "pwd", "pat", "psk", "auth", "authorization", "bearer", "jwt", "cookie", "cookies", "credential",
 		"credentials", "creds", "mnemonic", "phrase", "codes", "seed", "keys", "tokens", "secrets", "passwords":
 		return rest, strings.ToLower(word)
@@ -117,6 +138,9 @@ func cutHead(name string) (rest, head string) {
 func rateHead(head, qualifier string, variable bool) Strength {
 	switch head {
 	case "password", "passwd", "passphrase", "passcode", "psk":
+		if actions.has(qualifier) {
+			return Likely
+		}
 		return Password
 	case "pass", "pw", "pwd":
 		return rateAbbreviation(head, qualifier, variable)
@@ -128,11 +152,11 @@ func rateHead(head, qualifier string, variable bool) Strength {
 	case "token":
 		return rateToken(qualifier, variable)
 	case "tokens":
-		return min(rateToken(qualifier, false), Likely)
+		return rateList(rateToken(qualifier, false))
 	case "key":
 		return rateKey(qualifier, variable)
 	case "keys":
-		return min(rateKey(qualifier, false), Likely)
+		return rateList(rateKey(qualifier, false))
 	case "secret":
 		if variable || guarded.has(qualifier) || vendors.has(qualifier) || holders.has(qualifier) {
 			return Strong
@@ -144,6 +168,14 @@ func rateHead(head, qualifier string, variable bool) Strength {
 		return Weak
 	}
 	return Likely
+}
+
+// rateList judges a plural by its singular. A list is as often one of names or ids.
+func rateList(singular Strength) Strength {
+	if singular == Bare {
+		return Weak
+	}
+	return min(singular, Likely)
 }
 
 // rateAbbreviation judges the words that mean a password only in some company: db_pass, but not boarding_pass.
@@ -163,6 +195,8 @@ func rateToken(qualifier string, variable bool) Strength {
 		return None
 	case variable, guarded.has(qualifier), vendors.has(qualifier), vocabulary(" session id deploy service reset ").has(qualifier):
 		return Strong
+	case qualifier == "":
+		return Bare
 	}
 	return Weak
 }
@@ -173,7 +207,7 @@ func rateKey(qualifier string, variable bool) Strength {
 		return None
 	case guarded.has(qualifier), strings.EqualFold(qualifier, "priv"):
 		return Strong
-	case vendors.has(qualifier), variable && holders.has(qualifier):
+	case vendors.has(qualifier), variable && holders.has(qualifier), vocabulary(" app application ").has(qualifier):
 		return Likely
 	case holders.has(qualifier), vocabulary(" ssh tls ssl ").has(qualifier), variable && !otherKeys.has(qualifier):
 		return Weak

@@ -51,9 +51,9 @@ func (f *finder) assignment(i int) Match {
 	case strings.EqualFold(name, "pwd") && at(text, start-1) == ';':
 		strength = Password
 	case name == "key" && oneOf(at(text, start-1), "?&"):
-		strength = Weak
+		strength = Bare
 	case isSignature(text, start, name):
-		return f.judge(name, Weak, after, written).atMost(Suspect)
+		return f.judge(name, Weak, after, written).doubted()
 	}
 	return f.judge(name, strength, after, written)
 }
@@ -79,7 +79,7 @@ func ratePhrase(text string, start int, name string) (string, Strength) {
 	}
 	first := skipBack(text, start-1, isLetter)
 	word, phrase := text[first:start-1], text[first:start+len(name)]
-	if guarded.has(word) || holders.has(word) || vendors.has(word) || strength == Weak && (paging.has(word) || otherTokens.has(word)) {
+	if guarded.has(word) || holders.has(word) || vendors.has(word) || strength <= Bare && strength != None && (paging.has(word) || otherTokens.has(word)) {
 		return phrase, Rate(phrase)
 	}
 	return name, strength
@@ -123,6 +123,8 @@ func styleOf(text string, start, end, separator int) style {
 	tight := !isBlank(at(text, separator-1)) && !isBlank(at(text, separator+1))
 	if text[separator] == '=' {
 		switch {
+		case !tight && isSectionEntry(text, start), text[separator+1:min(len(text), separator+2)] == ">" && at(text, start-1) == '[':
+			return loose
 		case !tight:
 			return code
 		case oneOf(at(text, start-1), "?&;-"), !some(text[start:end], isLower):
@@ -137,11 +139,27 @@ func styleOf(text string, start, end, separator int) style {
 	return loose
 }
 
+// isSectionEntry reports whether the name at start begins a line shortly below a [section], as in an INI file.
+func isSectionEntry(text string, start int) bool {
+	if at(text, start-1) != '\n' {
+		return false
+	}
+	for line := range strings.Lines(text[max(0, start-4*longestName):start]) {
+		if line = strings.TrimRight(line, "\r\n"); len(line) > 2 && line[0] == '[' && line[len(line)-1] == ']' && !strings.ContainsAny(line, ",(") {
+			return true
+		}
+	}
+	return false
+}
+
 // flag reads --name value, also as two quoted items of a list.
 func (f *finder) flag(i int) Match {
 	text := f.text
 	if before := at(text, i-1); before > ' ' && !isQuote(before) && before != '[' {
 		return Match{}
+	}
+	if match := f.shortFlag(i); match.Verdict != 0 {
+		return match
 	}
 	end := skip(text[:min(len(text), i+longestName)], i, isName)
 	name := strings.TrimLeft(text[i:end], "-")
@@ -206,7 +224,8 @@ func (f *finder) judge(name string, strength Strength, i int, written style) Mat
 	return v.match(text, name, strength, written)
 }
 
-func (m Match) atMost(verdict Verdict) Match {
-	m.Verdict = min(m.Verdict, verdict)
+// doubted returns the match as no more than a Suspect.
+func (m Match) doubted() Match {
+	m.Verdict = min(m.Verdict, Suspect)
 	return m
 }

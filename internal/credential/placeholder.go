@@ -1,6 +1,9 @@
 package credential
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// One of these words makes a value a stand-in.
@@ -13,7 +16,7 @@ const (
 		" unchanged changed updated rotated pending failed error incorrect wrong weak strong needed used change me value" +
 		" string str text varchar char int integer number bool boolean bytes object any read write only prompt env" +
 		" environment header query cookie keychain keyring bearer basic oauth jwt api key token secret password passwd pass pwd" +
-		" access refresh client private auth authorization x id passwort "
+		" access refresh client private auth authorization x id managed by from via in vault external system "
 	// A value made of these words and digits is what manuals write.
 	manualWords vocabulary = " my the a some new old test fake dummy sample demo mock foo bar baz abc xyz def secure strong" +
 		" secret password passwd pass pwd pw key token api access refresh client user username db value sk pk "
@@ -26,7 +29,7 @@ const (
 func Placeholder(value string) bool {
 	value = strings.TrimSpace(value)
 	switch {
-	case value == "", isMask(value), isTemplate(value), isReference(value), isDate(value):
+	case value == "", isMask(value), isTemplate(value), isReference(value), isDate(value), isTypeName(value), isVersion(value), isTranslation(value):
 		return true
 	case Random(value):
 		return strings.Contains(value, "EXAMPLE")
@@ -56,6 +59,8 @@ func isTemplate(value string) bool {
 		return last == '%' || len(value) <= 3 || oneOf(value[1], "({") || strings.HasSuffix(value, "%s")
 	case '<', '[', '(', '{':
 		return oneOf(last, ">])}") || !Random(value)
+	case '&':
+		return strings.HasPrefix(value, "&lt;") || strings.HasPrefix(value, "&#")
 	case '_', '@':
 		return last == value[0]
 	}
@@ -83,6 +88,34 @@ func isReference(value string) bool {
 	}
 	return strings.HasPrefix(value[skip(value, 0, func(c byte) bool { return isAlnum(c) || c == '+' }):], "://") ||
 		strings.HasPrefix(value[1:], `:\`)
+}
+
+// isTypeName reports whether the value is a type in SQL or in a programming language: varchar(255), Base64String.
+func isTypeName(value string) bool {
+	if len(value) > 32 {
+		return false
+	}
+	name, size, _ := strings.Cut(value, "(")
+	if vocabulary(" varchar nvarchar char nchar binary varbinary bytea blob citext uuid json jsonb timestamp timestamptz datetime bigint ").has(name) {
+		return size == "" || strings.HasSuffix(size, ")")
+	}
+	return all(value, isAlnum) && isUpper(value[0]) && !Random(value) && !credentialWords.hasAny(value) &&
+		slices.ContainsFunc([]string{"String", "Str", "Bytes", "Array", "Buffer", "Type"}, func(kind string) bool { return strings.HasSuffix(value, kind) })
+}
+
+// isVersion reports whether the value is a package's version or a range of them, as in ^1.7.1.
+func isVersion(value string) bool {
+	release, _, _ := strings.Cut(strings.TrimLeft(value, "^~>=v"), "-")
+	return len(value) <= 24 && strings.Count(release, ".") == 2 && all(release, func(c byte) bool { return isDigit(c) || c == '.' })
+}
+
+// isTranslation reports whether the value is the label "Password" in another language.
+func isTranslation(value string) bool {
+	switch value {
+	case "Passwort", "Kennwort", "Contraseña", "Senha", "Wachtwoord", "Lösenord", "Hasło", "Heslo", "Salasana", "Adgangskode", "Passord", "Parola", "Şifre", "Jelszó":
+		return true
+	}
+	return false
 }
 
 func isDate(value string) bool {

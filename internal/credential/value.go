@@ -29,7 +29,11 @@ func (s Strength) Holds(value string) bool {
 		return true
 	case strings.ContainsAny(value, " \t\n"):
 		return false
-	case s == Weak:
+	case s == Bare && len(value) >= 32 && all(value, func(c byte) bool { return isHex(c) && !isUpper(c) }):
+		return Random(value)
+	case s <= Likely && isGeneratedName(value):
+		return false
+	case s <= Bare:
 		return Random(value) && !isIdentifier(value) && !isCursor(value)
 	case s == Likely:
 		return Random(value) && !isUUID(value) && !strings.Contains(strings.TrimRight(value, "="), "=") || isLogin(value)
@@ -78,6 +82,14 @@ func isIdentifier(value string) bool {
 	base58 := all(value, func(c byte) bool { return isAlnum(c) && !oneOf(c, "0OIl") })
 	return all(digest, isHex) || isUUID(value) || base58 && (len(value) == 43 || len(value) == 44) ||
 		strings.HasPrefix(value, "sha256-") || strings.HasPrefix(value, "sha512-")
+}
+
+// isGeneratedName reports whether the value is words and a short suffix, as in shop-db-7f9c8d6b5k.
+func isGeneratedName(value string) bool {
+	parts := strings.Split(value[:min(len(value), longestName)], "-")
+	last := len(parts) - 1
+	return last > 0 && len(parts[last]) <= 10 && !some(value, isUpper) && all(parts[0], isLower) && pronounceable(parts[0]) &&
+		!Random(strings.Join(parts[:last], ""))
 }
 
 func isUUID(value string) bool {

@@ -20,13 +20,14 @@ var _ = Describe("values", func() {
 			}
 		},
 		Entry("generated", credential.Weak, "§", "Bearer §", "shop_§", base64.StdEncoding.EncodeToString([]byte(token))),
-		Entry("digests and cookies", credential.Likely, generated(1, "0123456789abcdef", 40), "theme=dark; sessionid=§"),
-		Entry("chosen", credential.Strong, "hunter2", "postgres", "test-key-1", "7c1e52aa-90bd-4f31-8a66-d2f04b7e19c3", "$up3r!pass"),
+		Entry("hex", credential.Bare, generated(1, "0123456789abcdef", 40)),
+		Entry("addresses and cookies", credential.Likely, "0x"+generated(1, "0123456789abcdef", 40), "theme=dark; sessionid=§"),
+		Entry("chosen", credential.Strong, "hunter2", "postgres", "test-key-1", "shop-db-7f9c8d6b5k", "7c1e52aa-90bd-4f31-8a66-d2f04b7e19c3", "$up3r!pass"),
 		Entry("short, or words", credential.Password, "4821", "correct horse battery staple"),
 		Entry("never", credential.Password+1, "", "****", "sk-****1234", "abcd…wxyz", "xxxxxxxx", "${TOKEN}", "$TOKEN", "%TOKEN%", "{{ token }}",
 			"<token>", "[REDACTED]", "your-api-key", "changeme", "not set", "null", "required", "string", "GITHUB_TOKEN", "/run/secrets/db",
 			"keys/server.pem", "https://id.invalid/reset", "arn:aws:secretsmanager:x", "Bearer <token>", "Bearer token", "Must be 8 characters or more.",
-			"2026-01-01T10:20:30Z"),
+			"2026-01-01T10:20:30Z", "varchar(255)", "Base64String", "^1.7.1", "Contraseña", "managed-by-vault", "&lt;string&gt;"),
 	)
 
 	DescribeTable("Random knows nearly all generated values",

@@ -139,7 +139,7 @@ func (p prefixed) read(text string, start int) Match {
 	match := Match{Start: start, End: from + len(body), Verdict: Sure, Shape: p.label}
 	// The last is "sub":"1234567890" in base64, from the sample token that manuals show.
 	if Example(body) || strings.Contains(body, "zdWIiOiIxMjM0NTY3ODkw") {
-		return match.atMost(Suspect)
+		return match.doubted()
 	}
 	return match
 }

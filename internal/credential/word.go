@@ -2,7 +2,11 @@ package credential
 
 import "strings"
 
-const pemOpening = "-----BEGIN "
+const (
+	pemOpening = "-----BEGIN "
+	// links may stand between a name and its value in a sentence.
+	links vocabulary = " is was provided given received used to "
+)
 
 // word judges the long word text[start:end] by its shape, and by the words before it.
 func (f *finder) word(start, end int) Match {
@@ -12,7 +16,7 @@ func (f *finder) word(start, end int) Match {
 	}
 	if match := vendorToken(text, start, end); match.Verdict != 0 {
 		if strings.HasSuffix(text[:start], "Credential=") || strings.HasSuffix(text[:start], "AccessKeyId=") || followsCursorName(text, start) {
-			return match.atMost(Suspect)
+			return match.doubted()
 		}
 		return match
 	}
@@ -25,18 +29,27 @@ func (f *finder) word(start, end int) Match {
 	if strings.EqualFold(name, "bearer") || strings.EqualFold(name, "basic") {
 		match.Shape = "HTTP " + name + " credential"
 	}
+	introduced := Weak // after "token" or "secret" in a sentence, hex is as often a commit
+	if strength >= Strong {
+		introduced = Bare
+	}
 	switch {
 	case strings.EqualFold(name, "basic") && !isLogin(token), !Random(token), Placeholder(token), at(text, end) == '(':
 		return Match{}
-	case Example(token), match.Shape == "" && !Weak.Holds(token):
-		return match.atMost(Suspect)
+	case Example(token), match.Shape == "" && !introduced.Holds(token), isMember(token):
+		return match.doubted()
 	}
 	return match
 }
 
+// isMember reports whether a word is a qualified name in code, as in the declaration `pw pkgbits.PkgEncoder`.
+func isMember(word string) bool {
+	owner, member, _ := strings.Cut(word, ".")
+	return len(owner) > 2 && all(owner, isLower) && member != "" && len(member) <= 24 && all(member, isLetter)
+}
+
 // introduction returns the name in "Bearer …", "the API key is …" or "password provided: …" that ends before i.
 func introduction(text string, i int) (string, Strength) {
-	const links vocabulary = " is was provided given received used to "
 	for linked := false; ; linked = true {
 		end := skipBack(text, i, func(c byte) bool { return isBlank(c) || isQuote(c) || oneOf(c, ":|,") })
 		start := nameStart(text, end)

@@ -1,0 +1,67 @@
+package credential
+
+import "strings"
+
+// nextStatement returns the place after the next "password " that has not been read, or the end of the text.
+// No mark leads to it, and a chosen password is seldom a long word.
+func (f *finder) nextStatement() int {
+	for i, ending := range [...]string{"assword ", "ASSWORD "} {
+		if f.statements[i] > f.position {
+			continue
+		}
+		f.statements[i] = len(f.text)
+		if found := strings.Index(f.text[f.position:], ending); found >= 0 {
+			f.statements[i] = f.position + found + len(ending)
+		}
+	}
+	return min(f.statements[0], f.statements[1])
+}
+
+// statement reads "the password is …" and "ENV DB_PASSWORD …", where i follows the name.
+func (f *finder) statement(i int) Match {
+	text := f.ahead(i)
+	name := text[nameStart(text, i-1) : i-1]
+	if link := skip(text, i, isLetter); links.has(text[i:link]) && at(text, link) == ' ' {
+		i = link
+	}
+	v := readValue(text, i)
+	if f.read += v.end - i; Rate(name) != Password || !isChosen(text[v.start:v.end]) {
+		return Match{}
+	}
+	if all(text[v.start:v.end], isAlnum) && at(text, v.end) == ' ' && isLower(at(text, v.end+1)) {
+		return Match{} // the password is Base64Url encoded
+	}
+	return v.match(text, name, Password, option)
+}
+
+// quoted reads a quoted value that opens at i and follows its name without a separator:
+// ('password', '…') in a tuple or a call, and PASSWORD '…' or IDENTIFIED BY '…' in SQL.
+func (f *finder) quoted(i int) Match {
+	text := f.text
+	end := skipBack(text, i, isBlank)
+	switch before := text[:end]; {
+	case end == i && at(text, i-1) != ',':
+		return Match{}
+	case strings.HasSuffix(before, " PASSWORD"), strings.HasSuffix(before, " IDENTIFIED BY"):
+		return f.judge("PASSWORD", Password, i, setting)
+	case at(text, end-1) != ',' || !isQuote(at(text, end-2)):
+		return Match{}
+	}
+	start := skipBack(text, end-2, isName)
+	name := text[start : end-2]
+	if at(text, start-2) != '(' || !Named(name) {
+		return Match{}
+	}
+	// The second item is as often a label, a default or the next in a list of fields.
+	v := readValue(f.ahead(i), i)
+	if second := text[v.start:v.end]; at(text, v.end+1) != ')' || !Random(second) && !isChosen(second) {
+		return Match{}
+	}
+	return f.judge(name, Rate(name), i, setting)
+}
+
+// isChosen reports whether a value looks like a password that someone chose, and like no identifier.
+func isChosen(value string) bool {
+	return len(value) >= 8 && some(value, isLetter) && some(value, isDigit) && !strings.ContainsAny(value, " ()[]{}<>\\=/") && isASCII(value) &&
+		(strings.ContainsAny(value[1:], "!#$%^&*") || all(value, func(c byte) bool { return isAlnum(c) || c == '@' }) && some(value, isUpper) && some(value, isLower))
+}
