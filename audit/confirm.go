@@ -153,7 +153,7 @@ func (in *instance) reportGaps(t *tool, c probe.Case, gaps []rules.Gap) {
 		t.pair.known = append(t.pair.known, difference{gap.Place, cause})
 		if f := gap.Finding; f.Rule != "" {
 			if len(optional) > 0 {
-				f.Message = "With " + strings.Join(optional, " and ") + ": " + f.Message
+				f.Message = "With " + strings.Join(optional, " and ") + ": " + strings.Replace(f.Message, "The tool", "the tool", 1)
 			}
 			f.ReproduceREST = in.curl(t.pair, c)
 			found = append(found, f.Because(strings.Join(append([]string{f.Cause}, optional...), " ")))

@@ -44,7 +44,7 @@ tools:
       - {name: an unknown type, args: {type: dinosaur}, error: true}
   lookup_equipment:
     cases:
-      - {name: a weapon, args: {type: weapon, name: Longsword}, expect: {"$.results[0].damage_dice": 1d8}}
+      - {name: a weapon, args: {type: weapon, name: Longsword}, expect: {"$.results[0].weapon.damage_dice": 1d8}}
       - {name: an unknown type, args: {type: pet}, error: true}
   lookup_character_option:
     cases:
@@ -64,7 +64,7 @@ tools:
       - {name: an unknown project, args: {project: nobody}, error: true}
   studio_get_trace:
     cases:
-      - {name: a trace by id, args: {trace_id: *answered}, expect: {$..duration_ms: 2000}}
+      - {name: a trace by id, args: {trace_id: *answered}, expect: {$.duration_ms: 2000, $.usage.total_tokens: 2900}}
       - {name: an unknown id, args: {trace_id: ffffffffffffffffffffffffffffffff}, error: true}
   studio_get_trace_errors:
     cases:
@@ -72,6 +72,15 @@ tools:
   studio_get_observation:
     cases:
       - {name: an unknown id, args: {observation_id: ffffffffffffffff}, error: true}
+  studio_get_usage:
+    cases:
+      - {name: each token counted once, expect: {$.total.input_tokens: 4000, $.total.call_count: 4}}
+  bbs_debug_bot_state: &idle
+    cases:
+      - {name: no connection is an ordinary result, expect: {$.connected: false}}
+  bbs_debug_learning_state: *idle
+  bbs_debug_llm_stats: *idle
+  bbs_debug_session_events: *idle
   tw2002_debug:
     cases:
       - {name: an unknown command, args: {command: cheat}, error: true}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -117,7 +118,9 @@ func (c Comparison) Withheld() bool {
 }
 
 func withheld(d jsondiff.Difference) bool {
-	masked := d.Right.Kind() == jsontree.String && (d.Right.Str() == "" || strings.Contains(d.Right.Str(), "**") || credential.Placeholder(d.Right.Str()))
+	text := strings.ToLower(d.Right.Str())
+	masked := d.Right.Kind() == jsontree.String && (text == "" ||
+		slices.ContainsFunc([]string{"*", "•", "…", "...", "xxx", "redact", "hidden", "mask", "filtered", "removed"}, func(mark string) bool { return strings.Contains(text, mark) }))
 	return d.Left.Kind() > jsontree.Null && (d.Right.Kind() <= jsontree.Null || masked)
 }
 

@@ -57,7 +57,7 @@ var (
 	protocolLimit = finding.Rule{
 		ID: "protocol/limit", Severity: finding.Error, Summary: "A message or a list is past a limit",
 		Why:    "The limits are far above what real servers send, and keep the audit's memory bounded. What is past one is refused, never passed.",
-		Fix:    "page the answer; docs/limits.md lists the limits.",
+		Fix:    "page the answer; docs/audit.md lists the limits.",
 		Before: `one result of 1 GB`,
 		After:  `the first rows, and a cursor for the rest`,
 	}

@@ -37,7 +37,7 @@ var (
 	schemaLimit = finding.Rule{
 		ID: "schema/limit", Severity: finding.Error, Summary: "A schema or a value is too large to check",
 		Why:    "Validators take more than linear time in depth, in references that multiply and in long numbers. Past a limit the check is refused, never passed.",
-		Fix:    "simplify the schema; docs/limits.md lists the limits.",
+		Fix:    "simplify the schema; docs/audit.md lists the limits.",
 		Before: `{"maximum": 1e9999999}`,
 		After:  `{"maximum": 1000000}`,
 	}
