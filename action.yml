@@ -1,0 +1,77 @@
+name: lorekeeper-audit
+description: Fail an MCP server on forbidden parameters and leaked secrets, and prove its tools equal to their REST routes.
+
+inputs:
+  args:
+    description: Arguments for lorekeeper-audit. Quotes group words, and nothing is expanded. With none, ./lorekeeper-audit.yaml is audited.
+    default: ""
+  sarif:
+    description: A file to write the report to as SARIF.
+    default: ""
+  junit:
+    description: A file to write the report to as JUnit XML.
+    default: ""
+
+outputs:
+  status:
+    description: The auditor's exit status. 0 passed, 1 findings, 2 could not audit.
+    value: ${{ steps.audit.outputs.status }}
+
+runs:
+  using: composite
+  steps:
+    # A Go that is there already is left in place, since the caller's server may need that version.
+    - name: Look for Go
+      id: go
+      shell: bash
+      run: command -v go >/dev/null || echo "missing=true" >>"$GITHUB_OUTPUT"
+
+    - name: Install Go
+      if: steps.go.outputs.missing
+      uses: actions/setup-go@v6
+      with:
+        go-version: stable
+        cache: false
+
+    - name: Build the auditor
+      shell: bash
+      env:
+        LOREKEEPER_ACTION_REF: ${{ github.action_ref }}
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        # The job's Go settings are for the caller's code.
+        export CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-mod=readonly GOOS='' GOARCH=''
+        stamp="$(go list -m)/internal/buildinfo.release=$LOREKEEPER_ACTION_REF"
+        go build -trimpath -ldflags "-X $stamp" -o "$RUNNER_TEMP/lorekeeper/" ./cmd/lorekeeper-audit
+
+    - name: Audit
+      id: audit
+      shell: bash
+      env:
+        LOREKEEPER_ACTION_ARGS: ${{ inputs.args }}
+        LOREKEEPER_ACTION_SARIF: ${{ inputs.sarif }}
+        LOREKEEPER_ACTION_JUNIT: ${{ inputs.junit }}
+      run: |
+        finish() {
+          echo "status=$1" >>"$GITHUB_OUTPUT"
+          exit "$1"
+        }
+
+        args=(--format github --report "markdown=$GITHUB_STEP_SUMMARY")
+        [[ -z $LOREKEEPER_ACTION_SARIF ]] || args+=(--report "sarif=$LOREKEEPER_ACTION_SARIF")
+        [[ -z $LOREKEEPER_ACTION_JUNIT ]] || args+=(--report "junit=$LOREKEEPER_ACTION_JUNIT")
+
+        # xargs honours quotes and expands nothing. The words go back through a pipe, since one may be a credential.
+        if [[ $LOREKEEPER_ACTION_ARGS == *[![:space:]]* ]]; then
+          words() { printf '%s\n' "${LOREKEEPER_ACTION_ARGS//$'\\\n'/}" | xargs printf '%s\0'; }
+          if ! words >/dev/null 2>&1; then
+            echo "::error title=Could not audit::The args input has a quote that is not closed on its line."
+            finish 2
+          fi
+          while IFS= read -r -d '' word; do args+=("$word"); done < <(words)
+        fi
+
+        # The server inherits the environment, and must not be handed the auditor's own headers.
+        unset LOREKEEPER_ACTION_ARGS
+        "$RUNNER_TEMP/lorekeeper/lorekeeper-audit" "${args[@]}" || finish $?
+        finish 0
