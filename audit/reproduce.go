@@ -14,6 +14,9 @@ import (
 
 // again returns the command that audits just these tools in the same way.
 func (a *auditor) again(tools []string) string {
+	if a.Serve != nil {
+		return "" // no command reaches a server in this process
+	}
 	line := []string{"lorekeeper-audit"}
 	for i, name := range tools {
 		if a.byName[name] != nil && slices.Index(tools, name) == i {

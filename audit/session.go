@@ -13,6 +13,7 @@ import (
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/ledger"
 	"github.com/lorekeeper/lorekeeper/audit/rules"
+	"github.com/lorekeeper/lorekeeper/audit/secret"
 )
 
 // Session is a server that is up and set up, for tests that make their own calls. It is safe for concurrent use.
@@ -135,6 +136,9 @@ func (s *Session) exchange(ctx context.Context, name string, written contract.Ca
 	}
 	err = a.main.perform(ctx, []*job{j})
 	standing, _ := t.ledger.Findings()
+	if names := rules.UnpublishedFields(standing); names != nil {
+		body = secret.NewScanner(names).HideValue("", body)
+	}
 	x.Findings, x.Body = a.publish(standing, a.hider()), a.scanner.HideValue("", body).JSON()
 	if err == nil && !j.made {
 		err = fmt.Errorf("%s gave no answer: %v", name, x.Findings)

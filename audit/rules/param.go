@@ -40,7 +40,7 @@ var (
 	}
 )
 
-// Names as glob.Fold writes them.
+// Names in lower case, without separators.
 const (
 	alwaysInjected = "ctx self cls kwargs logger httpclient httpxclient asyncclient httpsession clientsession apiclient restclient " +
 		"mcpcontext mcpctx runcontext toolcontext lifespancontext cancellationtoken abortsignal serviceprovider backgroundtasks loggerfactory dbcontext"
@@ -84,7 +84,7 @@ func banned(patterns []string, name string) bool {
 }
 
 func injected(name string, declared *jsontree.Value, doc *schema.Document) bool {
-	folded := glob.Fold(name)
+	folded := strings.Join(words.Split(name), "")
 	if words.In(folded, alwaysInjected) {
 		return true
 	}

@@ -97,6 +97,7 @@ func (t *Twin) Gaps(c Comparison) (gaps []Gap) {
 		case d.Kind == jsondiff.OnlyLeft && lacking[spelling(d)] != "":
 			f = parityRenamed.At(t.Tool.Name, pointer, "The tool calls it %q, and %s calls it %q.", d.Name, t.Other, lacking[spelling(d)])
 		case d.Kind == jsondiff.OnlyLeft && d.Pointer != "" && d.Left.Kind() != jsontree.Null && (t.Declares == nil || !t.Declares(c.theirs.Pointer+d.Pointer)):
+			t.Show.Scanner.Conceal(d.Left)
 			f = parityUnpublished.At(t.Tool.Name, pointer, "The tool returns %q (value hidden), which %s does not publish.", d.Name, t.Other)
 		default:
 			f = parityDiffers.At(t.Tool.Name, pointer, "%s", t.difference(d))
@@ -170,4 +171,14 @@ func (t *Twin) Unproven(reason string, promised bool) finding.Finding {
 		return f.As(finding.Error)
 	}
 	return f
+}
+
+// UnpublishedFields returns the names of the fields that the findings call unpublished.
+func UnpublishedFields(found []finding.Finding) (names []string) {
+	for _, f := range found {
+		if f.Rule == parityUnpublished.ID {
+			names = append(names, lastStep(f.Pointer))
+		}
+	}
+	return names
 }

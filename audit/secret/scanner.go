@@ -57,6 +57,15 @@ func (s *Scanner) Know(label, value string) {
 	}
 }
 
+// Conceal hides from then on the strings in a value that look generated. They are no leaks for that.
+func (s *Scanner) Conceal(v *jsontree.Value) {
+	v.Walk(func(_ jsontree.Path, part *jsontree.Value) {
+		if credential.Random(part.Str()) {
+			s.memory.add(part.Str())
+		}
+	})
+}
+
 // Hold takes a header, variable or argument that the audit was given. The credentials in it are
 // hidden from then on, and those that are too long to match by chance become known.
 func (s *Scanner) Hold(label, name, value string) {

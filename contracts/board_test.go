@@ -1,0 +1,41 @@
+package contracts_test
+
+import (
+	"crypto/rand"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	. "github.com/lorekeeper/lorekeeper/audit/matchers"
+	"github.com/lorekeeper/lorekeeper/fixtures/board"
+)
+
+var _ = It("shows proxy, target and REST equal in the middle of a game on a scripted board", func(ctx SpecContext) {
+	password := rand.Text()
+	inn, err := board.Start(board.TradeWars(password))
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(inn.Close)
+	terms := load("lorekeeper.yaml")
+	terms.Server.Args = append(terms.Server.Args, "--board", "inn="+inn.Addr())
+	// Setup steps call the tool alone. A case would make each move on REST as well.
+	terms.Setup = append(terms.Setup, load(write(fmt.Sprintf(`
+version: 1
+setup:
+  - {tool: tw2002_connect, args: {board: inn}}
+  - {tool: tw2002_command, args: {keys: "alice\n"}}
+  - {tool: tw2002_command, args: {keys: "%s\n"}}
+  - {tool: tw2002_command, args: {keys: "12\n"}}
+  - {tool: tw2002_set_goal, args: {goal: Find a port.}}`, password))).Setup...)
+	session := connect(terms)
+
+	bodies := map[string]string{}
+	for command, target := range terms.Proxies["tw2002_debug"].Targets {
+		direct, err := session.Call(ctx, target, `{}`)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(direct).To(And(PassAudit(), MatchRESTBody(), HaveField("Body", Not(ContainSubstring(password)))))
+		Expect(session.Call(ctx, "tw2002_debug", `{"command": "`+command+`"}`)).To(And(PassAudit(), MatchRESTBody(), HaveField("Body", direct.Body)))
+		bodies[command] = direct.Body
+	}
+	Expect(bodies).To(HaveKeyWithValue("bot_state", And(ContainSubstring(`"sector":12`), ContainSubstring("Find a port."))))
+})

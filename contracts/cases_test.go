@@ -1,0 +1,56 @@
+package contracts_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/lorekeeper/lorekeeper/audit"
+	. "github.com/lorekeeper/lorekeeper/audit/matchers"
+	"github.com/lorekeeper/lorekeeper/audit/snapshot"
+)
+
+var _ = Describe("lorekeeper", func() {
+	terms := load("lorekeeper.yaml")
+
+	It("passes its contract with no warning, and every pair that reads is proven", func(ctx SpecContext) {
+		report, err := audit.Run(ctx, audit.Options{Command: []string{lorekeeper}, Contract: terms})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(report).To(PassAudit())
+		Expect(report.Findings).To(BeEmpty(), "if a change is meant, run: lorekeeper-audit snapshot --contract contracts/lorekeeper.yaml --server ./bin/lorekeeper")
+		studio := 0
+		for _, tool := range report.Tools {
+			Expect(tool.Proven).To(Equal(strings.HasPrefix(tool.Route, "GET ")), tool.Name)
+			if strings.HasPrefix(tool.Name, "studio_") && tool.Proven {
+				studio++
+			}
+		}
+		Expect(studio).To(Equal(14))
+	})
+
+	Describe("on one connection", Ordered, ContinueOnFailure, func() {
+		var session *audit.Session
+		BeforeAll(func() { session = connect(terms) })
+
+		recorded, err := snapshot.Read(terms.Snapshot)
+		if err != nil {
+			panic(err)
+		}
+		for _, definition := range recorded.Tools {
+			name := definition.Get("name").Str()
+			It(name+" publishes no plumbing and no secret", func() {
+				Expect(session.Tool(name)).To(And(HaveNoForbiddenParameters(), LeakNoSecrets()))
+			})
+		}
+		for _, name := range slices.Sorted(maps.Keys(terms.Tools)) {
+			for _, written := range terms.Tools[name].Cases {
+				It(name+": "+written.Name, func(ctx SpecContext) {
+					Expect(session.RunCase(ctx, name, written)).To(And(PassAudit(), LeakNoSecrets(), MatchRESTBody()))
+				})
+			}
+		}
+	})
+})
