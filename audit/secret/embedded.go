@@ -14,7 +14,7 @@ type span struct{ start, end int }
 func documents(text string) iter.Seq2[span, *jsontree.Value] {
 	return func(yield func(span, *jsontree.Value) bool) {
 		// Brackets that lead nowhere are tried again further in, but not without end.
-		for i, wasted := 0, 0; wasted <= 2*len(text); i++ {
+		for i, wasted := 0, 0; wasted <= 4*len(text); i++ {
 			next := strings.IndexAny(text[i:], "{[")
 			if next < 0 {
 				return
@@ -24,7 +24,7 @@ func documents(text string) iter.Seq2[span, *jsontree.Value] {
 			}
 			end, closed := closingBracket(text, i)
 			var value *jsontree.Value
-			if closed {
+			if closed && !isHuge(text[i:end]) {
 				value, _ = jsontree.Parse(text[i:end]) // what is not JSON is read as free text
 			}
 			if value == nil {
@@ -37,6 +37,11 @@ func documents(text string) iter.Seq2[span, *jsontree.Value] {
 			i = end - 1
 		}
 	}
+}
+
+// isHuge reports whether a document's tree would not fit in memory beside its message's. Its parts are then read one by one.
+func isHuge(document string) bool {
+	return len(document) > 32<<20 || strings.Count(document, ",") > jsontree.MaxValues/2
 }
 
 // opensDocument reports whether the bracket that a text begins with leads to a string.

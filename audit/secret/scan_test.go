@@ -167,6 +167,17 @@ var _ = Describe("Scan", func() {
 		Expect(scanner.Hide("a " + generated(40_009, 24) + " is in the result, " + first)).To(Equal("a [hidden] is in the result, " + first))
 	})
 
+	It("finds an encoded value anywhere in a huge text", func() {
+		scanner := secret.NewScanner(nil)
+		scanner.Know("canary", first)
+		Expect(summary(scanner.ScanText(strings.Repeat(" ", 2<<20-10) + b64(first) + strings.Repeat(" ", 1<<20)))).To(Equal([]string{"known canary"}))
+	})
+
+	It("reads the rows of a document that is too large to hold", func() {
+		text := plant(`{"rows":[{"is_secret":true,"name":"A","value":"@1"},"` + strings.Repeat(",", jsontree.MaxValues/2) + `"]}`)
+		Expect(summary(secret.NewScanner(nil).ScanText(text))).To(Equal([]string{"field /value A"}))
+	})
+
 	It("makes fresh canaries", func() {
 		Expect(secret.NewCanary()).To(And(MatchRegexp(`^[A-Za-z0-9]{24,}$`), Not(Equal(secret.NewCanary()))))
 	})

@@ -67,6 +67,16 @@ func (sc *scan) plain(text string) {
 		sc.manifests(text)
 		sc.blocks(text)
 	}
+	// Decoding makes copies, so a huge text is taken in windows, which overlap by more than a secret is long.
+	const window, overlap = 2 << 20, 64 << 10
+	for ; len(text) > window+overlap; text = text[window:] {
+		sc.decoded(text[:window+overlap])
+	}
+	sc.decoded(text)
+}
+
+// decoded scans what a text says once its escapes and encodings are undone.
+func (sc *scan) decoded(text string) {
 	for plain := range unescaped(text) {
 		text = plain
 		sc.free(text, true)

@@ -90,7 +90,7 @@ func connect(ctx context.Context, target Target, open func() (*Conn, error)) (*C
 // greet makes the handshake. With no greeting given it tries the newer one first.
 func (c *Conn) greet(ctx context.Context, greeting string) error {
 	if greeting != "" {
-		return c.accept(ctx, greeting, c.say(ctx, greeting))
+		return c.settleOn(ctx, greeting, c.say(ctx, greeting))
 	}
 	probing, stopProbing := context.WithCancel(ctx)
 	defer stopProbing()
@@ -119,10 +119,8 @@ func (c *Conn) greet(ctx context.Context, greeting string) error {
 		return &restartError{discover}
 	case errors.Is(legacy.err, ErrExited):
 		return &restartError{initialize}
-	case refused && c.servesWithoutGreeting(ctx):
-		return nil
 	}
-	return c.accept(ctx, initialize, legacy)
+	return c.settleOn(ctx, initialize, legacy)
 }
 
 func (c *Conn) afterProbe(ctx context.Context, probe outcome) error {
@@ -133,15 +131,22 @@ func (c *Conn) afterProbe(ctx context.Context, probe outcome) error {
 		return &restartError{initialize}
 	case errors.Is(probe.err, jsontree.ErrLimit), ctx.Err() != nil:
 		return probe.err
+	case c.Transport == "http":
+		return &restartError{initialize} // a transport that has probed may never open the stream of the server's own requests
 	}
 	legacy := c.say(ctx, initialize)
-	switch {
-	case errors.Is(legacy.err, ErrExited):
+	if errors.Is(legacy.err, ErrExited) {
 		return &restartError{initialize} // it answered the probe, and then died of it
-	case legacy.reply != nil && legacy.reply.Error() != nil && c.servesWithoutGreeting(ctx):
+	}
+	return c.settleOn(ctx, initialize, legacy)
+}
+
+// settleOn accepts the answer to the last greeting that is tried, unless the server needs none.
+func (c *Conn) settleOn(ctx context.Context, greeting string, got outcome) error {
+	if greeting == initialize && got.reply != nil && got.reply.Error() != nil && c.servesWithoutGreeting(ctx) {
 		return nil
 	}
-	return c.accept(ctx, initialize, legacy)
+	return c.accept(ctx, greeting, got)
 }
 
 // servesWithoutGreeting recognises a 2026 server that lacks server/discover.

@@ -69,6 +69,11 @@ var _ = Describe("an HTTP server", func() {
 		}
 	})
 
+	It("may be of 2026 and lack server/discover", func() {
+		conn, _ := connect(at(fake(modern + " lacks-discover").streamable()))
+		Expect(conn.Revision).To(Equal(modern))
+	})
+
 	It("may answer in plain JSON, within the limit", func() {
 		conn, _ := connect(at(fake(legacy + " json").streamable()))
 		Expect(say(conn, emptyResult)).Error().NotTo(HaveOccurred())

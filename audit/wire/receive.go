@@ -12,7 +12,7 @@ import (
 )
 
 // receive takes one line or event from the server, with the ticket that was taken to read it.
-// It returns the ids that the text answers, and an error for a text past a limit.
+// It returns the ids of the waiting requests that the text answers, and an error for a text past a limit.
 func (c *Conn) receive(text string, held *ticket) (answered []int, err error) {
 	delivered := false
 	defer func() {
@@ -49,8 +49,9 @@ func (c *Conn) receive(text string, held *ticket) (answered []int, err error) {
 				c.link.answer(answerTo(message))
 			}
 		default:
-			answered = append(answered, idOf(message))
-			delivered = c.deliver(message, held) || delivered
+			if c.deliver(message, held) {
+				answered, delivered = append(answered, idOf(message)), true
+			}
 		}
 	}
 	return answered, nil
