@@ -99,9 +99,26 @@ func (in *instance) explore(ctx context.Context, tools []*tool) error {
 	for _, t := range tools {
 		t.explorer = probe.NewExplorer(t.Name, t.Input, t.pair.twins(), in.Seed)
 	}
-	round := func(plan func(*probe.Explorer, *probe.Pool) []probe.Case) (planned bool, err error) {
+	for range 2 {
+		for range mostHops {
+			if planned, err := in.round(ctx, tools, (*probe.Explorer).Reach); err != nil {
+				return err
+			} else if !planned {
+				break
+			}
+		}
+		if _, err := in.round(ctx, tools, (*probe.Explorer).Vary); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// round plans and makes calls, for a bounded number of tools at a time.
+func (in *instance) round(ctx context.Context, tools []*tool, plan func(*probe.Explorer, *probe.Pool) []probe.Case) (planned bool, err error) {
+	for group := range slices.Chunk(tools, batchSize) {
 		var jobs []*job
-		for _, t := range tools {
+		for _, t := range group {
 			if !t.retired && !t.cut.Load() {
 				for _, c := range plan(t.explorer, &in.pool) {
 					jobs = append(jobs, &job{tool: t, Case: c})
@@ -109,22 +126,12 @@ func (in *instance) explore(ctx context.Context, tools []*tool) error {
 			}
 		}
 		if len(jobs) == 0 {
-			return false, nil
+			continue
 		}
-		in.progress("making %d calls to %d tools", len(jobs), len(tools))
-		return true, in.perform(ctx, jobs)
-	}
-	for range 2 {
-		for range mostHops {
-			if planned, err := round((*probe.Explorer).Reach); err != nil {
-				return err
-			} else if !planned {
-				break
-			}
-		}
-		if _, err := round((*probe.Explorer).Vary); err != nil {
-			return err
+		in.progress("making %d calls, from %s on", len(jobs), jobs[0].tool.Name)
+		if planned, err = true, in.perform(ctx, jobs); err != nil {
+			break
 		}
 	}
-	return nil
+	return planned, err
 }

@@ -37,7 +37,8 @@ var (
 func (in *instance) list(ctx context.Context, of listing, pages int) (items []*jsontree.Value, err error) {
 	var params *jsontree.Value
 	cursors, keys := map[string]bool{}, map[string]bool{}
-	size, idle, deadline := 0, 0, time.Now().Add(mostListTimeouts*in.timeout())
+	// Of a list that goes round in circles, the pages after the last useful one are dropped.
+	size, idle, useful, deadline := 0, 0, 0, time.Now().Add(mostListTimeouts*in.timeout())
 	for page := range pages {
 		reply, err := in.ask(ctx, of.method, params, "the answer to "+of.method)
 		if err == nil && reply.Error() != nil {
@@ -53,13 +54,11 @@ func (in *instance) list(ctx context.Context, of listing, pages int) (items []*j
 		more := next.Kind() == jsontree.String && (next.Str() != "" || in.conn.Modern())
 		known := len(keys)
 		for _, item := range listed.Items() {
-			keys[item.Get(of.key).Str()] = true
+			items, keys[item.Get(of.key).Str()] = append(items, item), true
 		}
-		if idle++; len(keys) > known || !more {
-			idle, size = 0, size+len(reply.Message.Text())
-			for _, item := range listed.Items() {
-				items = append(items, item)
-			}
+		size += len(reply.Message.Text())
+		if idle++; len(keys) > known {
+			idle, useful = 0, len(items)
 		}
 		switch {
 		case !more:
@@ -76,7 +75,7 @@ func (in *instance) list(ctx context.Context, of listing, pages int) (items []*j
 		}
 		break
 	}
-	return items, nil
+	return items[:useful], nil
 }
 
 func (in *instance) listTools(ctx context.Context) error {

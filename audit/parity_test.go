@@ -61,7 +61,19 @@ var _ = Describe("parity", func() {
 		r := run(answering(body(`{"id":1,"remark":"`+value+`"}`)).against(200, rest))
 		Expect(r.ExitStatus()).To(Equal(report.ExitFindings))
 		Expect(everything(r)).NotTo(ContainSubstring(value))
-	}, Entry(nil, `{"id":1}`), Entry(nil, `{"id":1,"remark":null}`), Entry(nil, `{"id":1,"remark":"sk-…7q"}`), Entry(nil, `{"id":1,"Remark":"x"}`))
+	}, Entry(nil, `{"id":1}`), Entry(nil, `{"id":1,"remark":null}`), Entry(nil, `{"id":1,"remark":"sk-…7q"}`), Entry(nil, `{"id":1,"Remark":"x"}`), Entry(nil, `{"id":1,"remark":"plain"}`))
+
+	It("takes an acknowledgement for equal to a 204, and a row for a leak", func() {
+		Expect(run(answering(body(`{"deleted":true,"order_id":7}`)).against(204, "")).Passed).To(BeTrue())
+		Expect(ids(run(answering(body(`{"id":7,"owner":"Ada"}`)).against(204, "")))).To(ConsistOf("parity/unpublished-field"))
+	})
+
+	It("sends every argument to a route that no document describes", func() {
+		s := &script{tools: []string{reader("get_thing", `"all":{"type":"boolean"}`)}, call: func(string, args) string { return body(`{"n":0}`) }}
+		options := under("tools: {get_thing: {route: GET /thing}}", s.options())
+		options.REST = api("", func(r *http.Request) (int, string) { return 200, fmt.Sprintf(`{"n":%d}`, len(r.FormValue("all"))) })
+		Expect(ids(run(options))).To(ContainElement("parity/differs"))
+	})
 
 	It("still compares keys, types and other values beside a volatile one", func() {
 		var clock atomic.Int64

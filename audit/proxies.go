@@ -15,8 +15,12 @@ import (
 	"github.com/lorekeeper/lorekeeper/audit/rules"
 )
 
-// mostProxyCases bounds the cases for one command.
-const mostProxyCases = 30
+const (
+	// mostProxyCases bounds the cases for one command.
+	mostProxyCases = 30
+	// mostProxyBytes bounds the answers of one sweep, which are all held until they are compared.
+	mostProxyBytes = 16 << 20
+)
 
 // proxyCommand is one of a proxy's commands, with the cases that compare it with its target.
 type proxyCommand struct {
@@ -130,10 +134,15 @@ func offers(proxy, target *tool, args *jsontree.Value) bool {
 // askProxies asks the targets, the proxy, and the targets again, in three sweeps: the two may need different starts of the server.
 func askProxies(ctx context.Context, proxy *tool, commands []*proxyCommand) {
 	for sweep := range 3 {
+		held := 0
 		for _, command := range commands {
 			for i := range command.cases {
 				var err error
-				switch c := &command.cases[i]; {
+				c := &command.cases[i]
+				switch {
+				case c.failure != nil:
+				case held > mostProxyBytes:
+					err = errors.New("the answers are too large to hold")
 				case sweep == 0:
 					c.before, err = command.far.callAlone(ctx, command.target, c.direct)
 				case sweep == 1:
@@ -143,7 +152,8 @@ func askProxies(ctx context.Context, proxy *tool, commands []*proxyCommand) {
 				default:
 					c.after, err = command.far.callAlone(ctx, command.target, c.direct)
 				}
-				command.cases[i].failure = errors.Join(command.cases[i].failure, err)
+				c.failure = cmp.Or(c.failure, err)
+				held += len([]rules.Answer{c.before, c.mine, c.after}[sweep].Body.Text())
 			}
 		}
 	}
@@ -154,11 +164,14 @@ func (a *auditor) judgeProxy(proxy *tool, command *proxyCommand) {
 		Ignore: slices.Concat(proxy.terms.Ignore, command.target.terms.Ignore), Unordered: slices.Concat(proxy.terms.Unordered, command.target.terms.Unordered),
 		Select: contract.Select{MCP: proxy.terms.Select.MCP, REST: command.target.terms.Select.MCP},
 	}}
+	doubt := "the proxy or its target may not be called"
+	if len(command.cases) > 0 && command.cases[0].failure != nil {
+		doubt = command.cases[0].failure.Error()
+	}
 	cases := slices.DeleteFunc(command.cases, func(c proxyCase) bool { return c.failure != nil || c.before.Failed != c.after.Failed })
 	for _, c := range cases {
 		twin.Learn(c.before, c.after)
 	}
-	doubt := "the proxy or its target may not be called"
 	differing := map[jsondiff.Place]bool{}
 	for _, c := range cases {
 		comparison := twin.Compare(c.mine, c.after)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lorekeeper/lorekeeper/audit/finding"
 	"github.com/lorekeeper/lorekeeper/audit/report"
+	"github.com/lorekeeper/lorekeeper/audit/secret"
 )
 
 // report writes up the audit. stopped is why it ended early, if it did.
@@ -42,7 +43,7 @@ func (a *auditor) report(stopped error) *Report {
 	r.Findings, r.Waived = a.publish(standing, hide), a.publish(waived, hide)
 	for _, texts := range [][]string{r.Problems, r.NotCovered, r.Unpaired} {
 		for i := range texts {
-			texts[i] = hide(texts[i])
+			texts[i] = secret.HideOpaque(hide(texts[i]))
 		}
 	}
 	return finished(r, a.began)
@@ -75,6 +76,7 @@ func (a *auditor) publish(found []finding.Finding, hide func(string) string) []f
 		for _, text := range []*string{&f.Tool, &f.Pointer, &f.Message, &f.Arguments, &f.Reproduce, &f.ReproduceREST, &f.Cause} {
 			*text = hide(*text)
 		}
+		f.Message = secret.HideOpaque(f.Message)
 	}
 	return found
 }
@@ -90,4 +92,9 @@ func (a *auditor) files() (files []string) {
 		files = slices.Insert(files, 0, a.Catalog)
 	}
 	return files
+}
+
+// safeError is an error whose text may quote a server.
+func (a *auditor) safeError(err error) error {
+	return errors.New(secret.HideOpaque(a.scanner.Hide(err.Error())))
 }

@@ -15,6 +15,8 @@ import (
 const (
 	// mostInFlight is how many read-only calls are under way at once.
 	mostInFlight = 8
+	// batchSize bounds the jobs whose evidence is held at once.
+	batchSize = 256
 	// mostHarvests is how many of a tool's answers are searched for ids.
 	mostHarvests = 50
 	// leastBudget is the least time that a tool's generated calls get.
@@ -47,6 +49,15 @@ func (j *job) repeatable() bool {
 
 // perform runs a round's jobs: reads side by side, and each write alone and in its turn.
 func (in *instance) perform(ctx context.Context, jobs []*job) error {
+	for batch := range slices.Chunk(jobs, batchSize) {
+		if err := in.performBatch(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *instance) performBatch(ctx context.Context, jobs []*job) error {
 	for _, j := range jobs {
 		j.harvest = j.Invalid == "" && j.tool.harvests < mostHarvests
 		if j.harvest {
@@ -78,6 +89,7 @@ func (in *instance) perform(ctx context.Context, jobs []*job) error {
 		in.succeeded = in.succeeded || j.met
 		j.tool.answered = j.tool.answered || j.outcome > probe.Failed
 		in.pool.Add(j.tool.Name, j.sightings)
+		j.sightings = nil
 		if j.made && j.tool.explorer != nil {
 			j.tool.explorer.Learn(j.Case, j.outcome)
 		}

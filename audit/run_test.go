@@ -179,6 +179,7 @@ var _ = Describe("Run", func() {
 		Expect(strings.Join(ids(r), " ")).To(Equal(problem))
 	},
 		Entry("of which the first has an empty cursor", "2026-07-28", 2, ""),
+		Entry("of which the last repeats a tool", "2026-07-28", 3, "protocol/duplicate-name"),
 		Entry("until they hold nothing new", "2026-07-28", -1, "protocol/paging"),
 	)
 

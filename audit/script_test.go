@@ -158,7 +158,11 @@ func (s *script) result(method string, params args) string {
 
 // overHTTP serves the script at a URL. guard may refuse a request with a status.
 func (s *script) overHTTP(guard func(r *http.Request, message string) int) string {
-	return listen(func(w http.ResponseWriter, r *http.Request) {
+	return listen(s.handler(guard))
+}
+
+func (s *script) handler(guard func(r *http.Request, message string) int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		message, _ := io.ReadAll(r.Body)
 		if r.Method != http.MethodPost {
 			w.WriteHeader(http.StatusMethodNotAllowed)
@@ -170,7 +174,7 @@ func (s *script) overHTTP(guard func(r *http.Request, message string) int) strin
 			w.Header().Set("Content-Type", "application/json")
 			fmt.Fprint(w, response)
 		}
-	})
+	}
 }
 
 func checkingOrigin(r *http.Request, _ string) int {

@@ -59,7 +59,7 @@ func Connect(ctx context.Context, options Options) (*Session, error) {
 	}
 	if err := a.open(ctx); err != nil {
 		a.close()
-		return nil, errors.New(a.scanner.Hide(err.Error()))
+		return nil, a.safeError(err)
 	}
 	standing, _ := a.ledger.Findings()
 	byTool := map[string][]finding.Finding{}
@@ -144,7 +144,7 @@ func (s *Session) exchange(ctx context.Context, name string, written contract.Ca
 		err = fmt.Errorf("%s gave no answer: %v", name, x.Findings)
 	}
 	if err != nil {
-		return x, errors.New(a.scanner.Hide(err.Error()))
+		return x, a.safeError(err)
 	}
 	if v := j.verdict; v.tried {
 		if x.NotCompared = a.scanner.Hide(v.doubt); v.doubt == rules.BothFailed || v.doubt == rules.BothEmpty {

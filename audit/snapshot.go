@@ -44,7 +44,7 @@ func inspect(ctx context.Context, options Options) (*auditor, error) {
 		err = errors.New("the server lists no tools")
 	}
 	if err != nil {
-		return nil, errors.New(a.scanner.Hide(err.Error()))
+		return nil, a.safeError(err)
 	}
 	return a, nil
 }

@@ -32,7 +32,10 @@ func TestAudit(t *testing.T) {
 	RunSpecs(t, "Audit")
 }
 
-func newSecret() string { return "s" + strings.ToLower(rand.Text()[:8]) + "7" + rand.Text()[:16] }
+// newSecret mixes cases and digits, so that no draw reads as words.
+func newSecret() string {
+	return "q7" + strings.ToLower(rand.Text()[:4]) + "Z9x" + rand.Text()[:8] + "4k" + strings.ToLower(rand.Text()[:6])
+}
 
 // terms loads a contract from the keys that follow its version.
 func terms(yaml string) *contract.Contract {

@@ -23,7 +23,7 @@ var (
 	}
 	paritySignature = finding.Rule{
 		ID: "parity/signature", Severity: finding.Warning, Summary: "A parameter has another default, enum or bound than in REST",
-		Why:    "The same request then means two things. What only one side declares is a note, as the other may do it without saying so.",
+		Why:    "The same request then means two things. What only one side declares is a note, as the other may do it without saying so; but an enum that the tool lacks leaves a model guessing.",
 		Fix:    "derive the tool's schema from the route's.",
 		Before: `the tool {"default": 10}, REST {"default": 20}`,
 		After:  `both {"default": 20}`,
@@ -82,7 +82,7 @@ func Signature(tool *Tool, route string, inputs []openapi.Input, api *schema.Doc
 			}
 			f := paritySignature.At(tool.Name, propertyPointer(input, nil, in.Argument), "The %s of %q is %s in the tool, and %s in %s.",
 				limit.name, in.Name, limit, theirs[i], route).Because(in.Name + " " + limit.name)
-			if limit.value == "" || theirs[i].value == "" {
+			if limit.value == "" && limit.name != "enum" || theirs[i].value == "" {
 				f = f.As(finding.Note)
 			}
 			found = append(found, f)

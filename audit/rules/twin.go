@@ -75,7 +75,7 @@ func (t *Twin) Compare(mine, theirs Answer) Comparison {
 	}
 	if whole.Body == nil && whole.Status != 0 {
 		// A tool must say something, even when its route says nothing.
-		if _, content := survey(mine.Body); !content || mine.Body.IsScalar() {
+		if acknowledges(mine.Body) {
 			return Comparison{Doubt: when(whole.Status == http.StatusOK, BothEmpty)}
 		}
 		theirs.Body = jsontree.NewObject()
@@ -185,4 +185,16 @@ func (a Answer) alignedWith(other Answer) Answer {
 		}
 	}
 	return a
+}
+
+// acknowledges reports whether a body only says that something was done, and to what.
+func acknowledges(body *jsontree.Value) bool {
+	for name, value := range body.Members() {
+		parts := words.Split(name)
+		about := len(parts) > 0 && value.IsScalar() && words.In(parts[len(parts)-1], "id status code message result detail deleted")
+		if _, content := survey(value); content && value.Kind() != jsontree.Bool && !about {
+			return false
+		}
+	}
+	return body.Index(0) == nil
 }
