@@ -132,16 +132,16 @@ var _ = Describe("parity", func() {
 		})
 	})
 
-	DescribeTable("calls a tool with no hint only if its id pairs it with a GET", func(operation string, called bool) {
+	DescribeTable("calls a tool with no hint only if its id pairs it with a GET", func(operation string, calls int) {
 		s := &script{tools: []string{strings.Replace(reader("get_thing", ""), `"readOnlyHint":true`, "", 1)}}
 		options := s.options()
 		options.REST = api(`"/thing":`+operation, func(*http.Request) (int, string) { return 200, "ok" })
 		run(options)
-		Expect(len(s.calls()) > 0).To(Equal(called))
+		Expect(s.calls()).To(HaveLen(calls))
 	},
-		Entry(nil, `{"get":{"operationId":"getThing"}}`, true),
-		Entry(nil, `{"get":{"summary":"Get thing"}}`, false),
-		Entry(nil, `{"post":{"operationId":"getThing"}}`, false),
+		Entry(nil, `{"get":{"operationId":"getThing"}}`, 1),
+		Entry(nil, `{"get":{"summary":"Get thing"}}`, 0),
+		Entry(nil, `{"post":{"operationId":"getThing"}}`, 0),
 	)
 
 	It("finds a canary that was stored through REST", func() {

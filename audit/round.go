@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -44,7 +45,7 @@ type job struct {
 
 // repeatable reports whether the job can run beside others, and be run again.
 func (j *job) repeatable() bool {
-	return j.tool.reads() && (!j.comparable() || j.tool.pair.operation.Method == "GET" || j.tool.Hint("readOnlyHint").IsTrue())
+	return j.tool.reads() && (!j.comparable() || j.tool.pair.operation.Method == http.MethodGet || j.tool.Hint("readOnlyHint").IsTrue())
 }
 
 // perform runs a round's jobs: reads side by side, and each write alone and in its turn.

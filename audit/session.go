@@ -42,9 +42,9 @@ type Exchange struct {
 	Body string
 	// Route is the REST operation that the answer was compared with.
 	Route string
-	// NotCompared says why the answer was not compared with REST's, and is "" if it was.
-	NotCompared string
-	Findings    []finding.Finding
+	// Unproven says why the call is no proof that the tool equals its route, and is "" if it is.
+	Unproven string
+	Findings []finding.Finding
 }
 
 // Connect starts a server, runs the contract's setup, and lists and pairs the tools. It makes no other call.
@@ -90,22 +90,28 @@ func (s *Session) Tool(name string) (Tool, error) {
 	return Tool{}, fmt.Errorf("the server lists no tool %q", name)
 }
 
-// Call calls a tool, and its route if it has one. The arguments are a JSON object, which may hold the
-// contract's ${variables}. As with a written case, asking allows the call, whatever the tool may do.
+// Call makes a call that should succeed, to a tool and to its route if it has one. The arguments are a
+// JSON object, which may hold the contract's ${variables}. As with a written case, asking allows the
+// call, whatever the tool may do.
 func (s *Session) Call(ctx context.Context, tool, arguments string) (Exchange, error) {
+	return s.call(ctx, tool, arguments, false)
+}
+
+// CallExpectingError is Call for a call that should fail.
+func (s *Session) CallExpectingError(ctx context.Context, tool, arguments string) (Exchange, error) {
+	return s.call(ctx, tool, arguments, true)
+}
+
+func (s *Session) call(ctx context.Context, tool, arguments string, failing bool) (Exchange, error) {
 	args, err := jsontree.Parse(arguments)
 	if err != nil || args.Kind() != jsontree.Object {
 		return Exchange{}, errors.Join(errors.New("the arguments are not a JSON object"), err)
 	}
-	return s.exchange(ctx, tool, contract.Case{Args: args}, false)
+	return s.RunCase(ctx, tool, contract.Case{Args: args, Error: failing})
 }
 
 // RunCase is Call for one of the contract's cases, whose expectations are judged too.
-func (s *Session) RunCase(ctx context.Context, tool string, written contract.Case) (Exchange, error) {
-	return s.exchange(ctx, tool, written, true)
-}
-
-func (s *Session) exchange(ctx context.Context, name string, written contract.Case, expecting bool) (Exchange, error) {
+func (s *Session) RunCase(ctx context.Context, name string, written contract.Case) (Exchange, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := s.auditor
@@ -122,18 +128,13 @@ func (s *Session) exchange(ctx context.Context, name string, written contract.Ca
 	}
 	// Each exchange is judged afresh, whatever earlier ones showed.
 	t.ledger, t.retired = ledger.New(&a.terms.Contract, a.began), false
-	x := Exchange{Tool: name, NotCompared: "the tool has no route"}
+	x := Exchange{Tool: name, Unproven: "the tool has no route"}
 	if p := t.pair; p != nil {
 		p.known, p.confirmations, p.shrunk = nil, 0, map[string]bool{}
-		x.Route, x.NotCompared = p.Other, cmp.Or(p.blocked, errRemoteWrite.Error())
+		x.Route, x.Unproven = p.Other, cmp.Or(p.blocked, errRemoteWrite.Error())
 	}
 	var body *jsontree.Value
-	j.inspect = func(answer rules.Answer) {
-		x.Failed, body = answer.Failed, answer.Body
-		if !expecting {
-			j.written.Error = answer.Failed
-		}
-	}
+	j.inspect = func(answer rules.Answer) { x.Failed, body = answer.Failed, answer.Body }
 	err = a.main.perform(ctx, []*job{j})
 	standing, _ := t.ledger.Findings()
 	if names := rules.UnpublishedFields(standing); names != nil {
@@ -141,15 +142,16 @@ func (s *Session) exchange(ctx context.Context, name string, written contract.Ca
 	}
 	x.Findings, x.Body = a.publish(standing, a.hider()), a.scanner.HideValue("", body).JSON()
 	if err == nil && !j.made {
-		err = fmt.Errorf("%s gave no answer: %v", name, x.Findings)
+		err = fmt.Errorf("%s gave no answer", name)
+		for _, f := range x.Findings {
+			err = fmt.Errorf("%w. %s", err, f.Message)
+		}
 	}
 	if err != nil {
 		return x, a.safeError(err)
 	}
-	if v := j.verdict; v.tried {
-		if x.NotCompared = a.scanner.Hide(v.doubt); v.doubt == rules.BothFailed || v.doubt == rules.BothEmpty {
-			x.NotCompared = ""
-		}
+	if j.verdict.tried {
+		x.Unproven = a.scanner.Hide(j.verdict.doubt)
 	}
 	return x, nil
 }

@@ -92,8 +92,9 @@ var _ = Describe("the lorekeeper-audit command, in an empty folder", func() {
 			Skip("it reads /proc")
 		}
 		session := start("--", "sh", "-c", "trap '' TERM INT; sleep 300 & echo $! > pid.new; mv pid.new pid; wait")
-		Eventually(filepath.Join(folder, "pid"), "30s").Should(BeARegularFile())
-		pid, _ := os.ReadFile(filepath.Join(folder, "pid"))
+		file := filepath.Join(folder, "pid")
+		Eventually(file, "30s").Should(BeARegularFile())
+		pid, _ := os.ReadFile(file)
 		Expect(session.Interrupt().Wait("30s")).To(gexec.Exit(2))
 		Expect(session.Err).To(gbytes.Say("interrupted"))
 		Expect("/proc/" + strings.TrimSpace(string(pid))).NotTo(BeAnExistingFile())

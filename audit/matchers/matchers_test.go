@@ -40,13 +40,14 @@ var _ = Describe("the matchers", func() {
 	It("pass a sound server", func(ctx SpecContext) {
 		Expect(audit.Run(ctx, serving())).To(And(PassAudit(), HaveNoForbiddenParameters(), LeakNoSecrets(), MatchRESTBody()))
 		session := connect(serving())
-		Expect(session.Tools()).To(HaveEach(And(PassAudit(), HaveNoForbiddenParameters())))
+		Expect(session.Tools()).To(And(PassAudit(), HaveNoForbiddenParameters()))
 		Expect(session.Call(ctx, "get_project", project)).To(And(PassAudit(), LeakNoSecrets(), MatchRESTBody()))
-		Expect(session.Call(ctx, "get_project", `{"project_id": "none"}`)).To(And(HaveField("Failed", true), PassAudit(), MatchRESTBody()))
+		Expect(session.CallExpectingError(ctx, "get_project", `{"project_id": "none"}`)).To(And(HaveField("Failed", true), PassAudit(), MatchRESTBody()))
 	})
 
 	It("each fail on their own family", func(ctx SpecContext) {
 		Expect(audit.Run(ctx, serving("repository"))).To(And(Not(HaveNoForbiddenParameters()), Not(PassAudit()), LeakNoSecrets(), MatchRESTBody()))
+		Expect(connect(serving("repository")).Tools()).NotTo(HaveNoForbiddenParameters())
 		Expect(audit.Run(ctx, serving("casing"))).To(And(HaveNoForbiddenParameters(), LeakNoSecrets(), Not(MatchRESTBody())))
 		Expect(audit.Run(ctx, serving("stored-rows"))).NotTo(LeakNoSecrets())
 	})
@@ -67,6 +68,10 @@ var _ = Describe("the matchers", func() {
 	})
 
 	It("give an error when their check could not run", func(ctx SpecContext) {
+		missed, _ := connect(serving()).Call(ctx, "get_project", `{"project_id": "none"}`)
+		Expect(missed).NotTo(PassAudit())
+		Expect(MatchRESTBody().Match(missed)).Error().To(MatchError(ContainSubstring("only ever failed")))
+
 		options := serving()
 		options.REST = ""
 		call, _ := connect(options).Call(ctx, "get_project", project)

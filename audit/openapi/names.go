@@ -19,20 +19,6 @@ func fold(name string) string {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// words splits a name at separators and before capitals, and folds each word.
-func words(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && !unicode.IsUpper(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !isWordRune(r) })
-}
-
 func isReadVerb(word string) bool {
 	return slices.Contains([]string{"get", "list", "search", "find", "read", "fetch", "show", "describe", "query", "lookup", "retrieve", "count", "view"}, word)
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // Pairing is the outcome of Pair. A tool in neither map matched nothing.
@@ -107,7 +109,7 @@ func withoutPrefix(tools []string, length int) []candidate {
 	var prefixes []string
 	sharers := map[string]int{}
 	for _, tool := range tools {
-		all := words(tool)
+		all := words.Split(tool)
 		if len(all) <= length {
 			continue
 		}

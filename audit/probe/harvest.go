@@ -8,6 +8,7 @@ import (
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/internal/credential"
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // What one answer may give to the pool.
@@ -40,7 +41,7 @@ func Harvest(tool string, asked Case, body *jsontree.Value) []Sighting {
 	call := &row{values: map[string]*jsontree.Value{}, entities: nouns(tool), sources: union(asked.Sources, []string{tool})}
 	h := harvester{echoes: map[string]bool{}}
 	for name, argument := range asked.Args.Members() {
-		call.values[keyOf(words(name))] = argument
+		call.values[keyOf(words.Split(name))] = argument
 		h.echoes[argument.Str()] = len(asked.Sources) == 0
 	}
 	h.visit(body, "", call, 0)
@@ -60,7 +61,7 @@ func (h *harvester) visit(value *jsontree.Value, name string, in *row, depth int
 	switch value.Kind() {
 	case jsontree.Object:
 		own := &row{values: map[string]*jsontree.Value{}, parent: in, sources: in.sources, entities: in.entities}
-		if entity := keyOf(words(name)); entity != "" && !oneOf(entity, "item result data row record value edge node entry content") {
+		if entity := keyOf(words.Split(name)); entity != "" && !words.In(entity, "item result data row record value edge node entry content") {
 			own.entities = []string{entity}
 			if depth <= 1 {
 				own.entities = append(own.entities, in.entities...)
@@ -95,7 +96,7 @@ func (h *harvester) keep(name, text string, build func(string) *jsontree.Value, 
 	if len(text) > maxValueLength || len(name) > maxValueLength || credential.Named(name) {
 		return
 	}
-	parts := words(name)
+	parts := words.Split(name)
 	key := keyOf(parts)
 	switch {
 	case key == "":
@@ -118,7 +119,7 @@ var labelled = sync.OnceValue(func() *regexp.Regexp {
 func (h *harvester) prose(text string, in *row) {
 	for _, match := range labelled().FindAllStringSubmatch(text[:min(len(text), maxProse)], maxRowsPerList) {
 		own := &row{values: map[string]*jsontree.Value{}, parent: in, sources: in.sources, entities: in.entities}
-		parts := words(match[1])
+		parts := words.Split(match[1])
 		if !h.echoes[match[2]] {
 			h.keep(match[1], match[2], jsontree.NewString, own)
 			h.keep(parts[len(parts)-1], match[2], jsontree.NewString, own)

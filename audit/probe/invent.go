@@ -10,6 +10,7 @@ import (
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // Bounds on made-up values.
@@ -112,7 +113,7 @@ func suggestions(name string, view schema.View) []*jsontree.Value {
 // dialable reports whether a parameter's name or format says that it is a place on a network.
 func dialable(name string, view schema.View) bool {
 	role := roleOf(name)
-	return role == address || role == host || oneOf(view.Get("format").Str(), "uri url iri hostname idn-hostname ipv4 ipv6")
+	return role == address || role == host || words.In(view.Get("format").Str(), "uri url iri hostname idn-hostname ipv4 ipv6")
 }
 
 func count(limit *jsontree.Value, otherwise int) int {
@@ -230,7 +231,7 @@ func formatted(format, word string, seed uint64) string {
 
 // named picks a format by a parameter's name, where the schema gives none.
 func named(name, word string) string {
-	parts := append([]string{""}, words(name)...)
+	parts := append([]string{""}, words.Split(name)...)
 	format := map[string]string{"email": "email", "uuid": "uuid", "date": "date", "at": "date-time", "since": "date-time", "until": "date-time"}[parts[len(parts)-1]]
 	switch roleOf(name) {
 	case address:

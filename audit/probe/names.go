@@ -3,22 +3,9 @@ package probe
 import (
 	"slices"
 	"strings"
-	"unicode"
-)
 
-// words splits a name in any casing into lower-case words.
-func words(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
+	"github.com/lorekeeper/lorekeeper/internal/words"
+)
 
 func singular(word string) string {
 	switch {
@@ -33,30 +20,21 @@ func singular(word string) string {
 }
 
 // keyOf is the form in which names are compared, so that projectIds meets project_id.
-func keyOf(words []string) string { return singular(strings.Join(words, "")) }
+func keyOf(parts []string) string { return singular(strings.Join(parts, "")) }
 
 // nouns returns what a tool's name says it is about, the likeliest first.
 func nouns(tool string) []string {
 	var found []string
-	for _, word := range words(tool) {
+	for _, word := range words.Split(tool) {
 		if word == "by" || word == "for" {
 			break
 		}
-		if !oneOf(word, "get list search find read fetch show lookup describe query retrieve all my detail details info") {
+		if !words.In(word, "get list search find read fetch show lookup describe query retrieve all my detail details info") {
 			found = append(found, singular(word))
 		}
 	}
 	slices.Reverse(found)
 	return found
-}
-
-func oneOf(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
 }
 
 // role is what a parameter's name says it is for.
@@ -76,10 +54,10 @@ const (
 )
 
 func roleOf(name string) role {
-	parts := words(name)
+	parts := words.Split(name)
 	key := strings.Join(parts, "")
 	has := func(list string) bool {
-		return slices.ContainsFunc(parts, func(word string) bool { return oneOf(word, list) })
+		return slices.ContainsFunc(parts, func(word string) bool { return words.In(word, list) })
 	}
 	switch {
 	case has("url urls uri uris endpoint webhook href link website"):
@@ -88,15 +66,15 @@ func roleOf(name string) role {
 		return host
 	case has("timeout deadline"):
 		return deadline
-	case has("sleep delay wait") || oneOf(key, "duration seconds durationseconds durationms"):
+	case has("sleep delay wait") || words.In(key, "duration seconds durationseconds durationms"):
 		return wait
-	case has("cursor") || oneOf(key, "pagetoken nexttoken nextpagetoken continuationtoken startingafter"):
+	case has("cursor") || words.In(key, "pagetoken nexttoken nextpagetoken continuationtoken startingafter"):
 		return cursor
-	case oneOf(key, "limit pagesize perpage size count top take first max maxresults maxitems maxrows"):
+	case words.In(key, "limit pagesize perpage size count top take first max maxresults maxitems maxrows"):
 		return pageSize
-	case oneOf(key, "offset skip page pagenumber start startat startindex"):
+	case words.In(key, "offset skip page pagenumber start startat startindex"):
 		return pageStart
-	case oneOf(key, "q query search term text keyword keywords searchterm searchtext contains prefix"):
+	case words.In(key, "q query search term text keyword keywords searchterm searchtext contains prefix"):
 		return search
 	}
 	return plain
@@ -104,5 +82,5 @@ func roleOf(name string) role {
 
 // identifying reports whether a key names a thing without saying of what kind.
 func identifying(key string) bool {
-	return oneOf(key, "id uuid identifier key slug name number code title")
+	return words.In(key, "id uuid identifier key slug name number code title")
 }

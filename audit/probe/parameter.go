@@ -6,6 +6,7 @@ import (
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // Bounds on what is varied.
@@ -48,7 +49,7 @@ func parametersOf(doc *schema.Document, twins map[string]schema.View) []*paramet
 				p := &parameter{name: property.Name, parent: parent, view: doc.View(property.Schema), twin: twins[property.Name], role: roleOf(property.Name)}
 				p.required = property.Required && branch == 0 && (parent == nil || parent.required)
 				p.item = doc.View(p.view.Item(0))
-				p.words = slices.DeleteFunc(words(p.name), func(word string) bool { return len(word) == 1 || oneOf(word, "min max gte lte filter") })
+				p.words = slices.DeleteFunc(words.Split(p.name), func(word string) bool { return len(word) == 1 || words.In(word, "min max gte lte filter") })
 				p.key = keyOf(p.words)
 				params = append(params, p)
 			}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // Bounds on the pool.
@@ -92,7 +93,7 @@ func keysFor(tool string, param *parameter) []poolKey {
 			anywhere(key, key+"id", key+"name", key+"slug", key+"key")
 		}
 	}
-	if !param.required && (strings.HasSuffix(param.key, "after") || strings.HasSuffix(param.key, "before") || oneOf(param.key, "since until from to")) {
+	if !param.required && (strings.HasSuffix(param.key, "after") || strings.HasSuffix(param.key, "before") || words.In(param.key, "since until from to")) {
 		keys = append(keys, poolKey{tool, "createdat"}, poolKey{tool, "updatedat"}, poolKey{tool, "starttime"}, poolKey{tool, "date"})
 	}
 	if param.required {

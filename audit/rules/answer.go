@@ -45,6 +45,10 @@ func ToolAnswer(result, failure *jsontree.Value) Answer {
 		a.Body, a.Pointer = structured, "/structuredContent"
 		return a
 	}
+	if crowded(result) {
+		a.Body, a.Pointer, a.Prose = jsontree.NewString(a.Text()), "/content", true
+		return a
+	}
 	a.blocks = make([]*jsontree.Value, len(a.texts))
 	var documents []int
 	for i, text := range a.texts {
@@ -92,6 +96,13 @@ func textBlocks(result *jsontree.Value) (texts []string, places []int) {
 		}
 	}
 	return texts, places
+}
+
+// crowded reports whether a result and the JSON in its texts could hold more values together than one
+// message may. The texts are then not parsed, which keeps memory bounded.
+func crowded(result *jsontree.Value) bool {
+	text := result.Text()
+	return len(text) > jsontree.MaxValues && strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{") > jsontree.MaxValues
 }
 
 // jsonIn returns the JSON that a text is, or that it holds after a short lead or in a code fence.

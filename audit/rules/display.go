@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
@@ -43,10 +44,9 @@ func (d Display) failure(answer Answer) string {
 }
 
 func lastStep(pointer string) string {
-	steps := jsontree.Steps(pointer)
-	for i := len(steps) - 1; i >= 0; i-- {
-		if _, err := strconv.Atoi(steps[i]); err != nil {
-			return steps[i]
+	for _, step := range slices.Backward(jsontree.Steps(pointer)) {
+		if _, err := strconv.Atoi(step); err != nil {
+			return step
 		}
 	}
 	return ""

@@ -81,9 +81,10 @@ func (t *Twin) Gaps(c Comparison) (gaps []Gap) {
 	}
 	lacking, extra := map[string]string{}, map[string]bool{}
 	for _, d := range c.Differences {
-		if d.Kind == jsondiff.OnlyRight {
+		switch d.Kind {
+		case jsondiff.OnlyRight:
 			lacking[spelling(d)] = d.Name
-		} else if d.Kind == jsondiff.OnlyLeft {
+		case jsondiff.OnlyLeft:
 			extra[spelling(d)] = true
 		}
 	}
@@ -109,14 +110,7 @@ func (t *Twin) Gaps(c Comparison) (gaps []Gap) {
 }
 
 // Withheld reports whether the tool's answer may hold values that the other side keeps back.
-func (c Comparison) Withheld() bool {
-	for _, d := range c.Differences {
-		if withheld(d) {
-			return true
-		}
-	}
-	return false
-}
+func (c Comparison) Withheld() bool { return slices.ContainsFunc(c.Differences, withheld) }
 
 func withheld(d jsondiff.Difference) bool {
 	text := strings.ToLower(d.Right.Str())

@@ -88,7 +88,7 @@ func (j *Judge) Result(tool *Tool, result *jsontree.Value, invalid string) (foun
 // disagreement returns the first place where JSON in the text differs, if no block agrees.
 func disagreement(result, structured *jsontree.Value) (pointer string, differs bool) {
 	texts, _ := textBlocks(result)
-	if slices.Contains(texts, structured.Text()) {
+	if slices.Contains(texts, structured.Text()) || crowded(result) {
 		return "", false
 	}
 	for _, text := range texts {
@@ -135,7 +135,7 @@ func unsafeIntegers(tool string, structured *jsontree.Value) (found []finding.Fi
 // Expectations judges an answer against a written case, whose variables have been filled in.
 func Expectations(tool string, written *contract.Case, answer Answer, body contract.Path, show Display) (found []finding.Finding) {
 	fail := func(pointer, problem string) {
-		found = append(found, resultExpectation.At(tool, pointer, "The case %s %s", caseName(written), problem).Because(caseName(written)))
+		found = append(found, resultExpectation.At(tool, pointer, "The %s %s", caseName(written), problem).Because(caseName(written)))
 	}
 	switch {
 	case answer.Pending:
@@ -167,8 +167,11 @@ func Expectations(tool string, written *contract.Case, answer Answer, body contr
 }
 
 func caseName(written *contract.Case) string {
-	if written.Name != "" {
-		return strconv.Quote(written.Name)
+	switch {
+	case written.Name != "":
+		return "case " + strconv.Quote(written.Name)
+	case written.Line == 0:
+		return "call"
 	}
-	return "on line " + strconv.Itoa(written.Line)
+	return "case on line " + strconv.Itoa(written.Line)
 }

@@ -72,8 +72,9 @@ var _ = DescribeTable("the shapes agree with the official schema on every change
 			ours := judge(revision).misshapen("", "", document, cmp.Or(shapes().results[sample.method], shapes().tool))
 			theirs, err := official.ValidateAt(pointer, document.With("inputSchema", jsontree.MustParse(`{"type":"object"}`)))
 			Expect(err).NotTo(HaveOccurred())
-			Expect(len(ours) == 0).To(Equal(len(theirs) == 0), "%s\nours: %v\ntheirs: %v", document, ours, theirs)
-			return len(ours) == 0
+			accepted := len(ours) == 0
+			Expect(accepted).To(Equal(len(theirs) == 0), "%s\nours: %v\ntheirs: %v", document, ours, theirs)
+			return accepted
 		}
 		whole := jsontree.MustParse(sample.json)
 		Expect(accepts(whole)).To(Equal(revision >= sample.since))

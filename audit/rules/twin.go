@@ -170,8 +170,9 @@ func (a Answer) alignedWith(other Answer) Answer {
 	if wanted.Get("result") == nil || a.Body.Get("result").Get("result") != nil && wanted.Get("result").Get("result") == nil {
 		a = a.unwrapped()
 	}
+	sentence := a.Prose && len(a.blocks) == 1 && wanted.Index(0).Kind() != jsontree.String
 	switch {
-	case wanted.Kind() == jsontree.Array && a.blocks != nil && a.Body.Kind() != jsontree.Array && !(a.Prose && len(a.blocks) == 1 && wanted.Index(0).Kind() != jsontree.String):
+	case wanted.Kind() == jsontree.Array && a.blocks != nil && a.Body.Kind() != jsontree.Array && !sentence:
 		// Older SDKs send a list as one block for each item.
 		a.Body, a.Pointer, a.Prose = jsontree.NewArray(a.blocks...), "/content", false
 	case wanted.Kind() == jsontree.String && slices.Contains(a.texts, wanted.Str()) && a.blocks != nil:

@@ -11,7 +11,7 @@ func Split(name string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+		if unicode.IsUpper(r) && !unicode.IsUpper(previous) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
@@ -22,10 +22,16 @@ func Split(name string) []string {
 
 // In reports whether a word is in a list that has a space between its words.
 func In(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
+	for from := 0; word != ""; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
 		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
+		}
+		from = start + 1
 	}
 	return false
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/lorekeeper/lorekeeper/internal/glob"
 )
 
-// HaveNoForbiddenParameters succeeds for an [audit.Tool] or an *[audit.Report] with no banned
+// HaveNoForbiddenParameters succeeds for an [audit.Tool], a list of them or an *[audit.Report] with no banned
 // parameter and no injected dependency.
 func HaveNoForbiddenParameters() types.GomegaMatcher {
 	return &withoutErrors{rules: "param/*", claim: "have no forbidden parameters", check: func(s subject) error {
@@ -35,12 +35,13 @@ func LeakNoSecrets() types.GomegaMatcher {
 }
 
 // MatchRESTBody succeeds for an [audit.Exchange] whose answer equals its route's, by value and with
-// exact numbers, or for an *[audit.Report] in which pairs were proven and none differs.
+// exact numbers, or for an *[audit.Report] in which pairs were proven and none differs. Two
+// errors or two empty lists are no proof, unless the case expects just that.
 func MatchRESTBody() types.GomegaMatcher {
 	return &withoutErrors{rules: "parity/*", claim: "match the REST body", check: func(s subject) error {
 		switch {
-		case s.exchange != nil && s.exchange.NotCompared != "":
-			return errors.New("the answer was not compared with REST, because " + s.exchange.NotCompared)
+		case s.exchange != nil && s.exchange.Unproven != "":
+			return errors.New("the call proves nothing, because " + s.exchange.Unproven)
 		case s.exchange != nil:
 			return nil
 		case s.report == nil:
@@ -97,11 +98,11 @@ func (m *withoutErrors) failures(s subject) (failures []finding.Finding) {
 
 func (m *withoutErrors) FailureMessage(actual any) string {
 	s, _ := subjectOf(actual)
-	text := fmt.Sprintf("Expected %s to %s, but:", s.name, m.claim)
+	lines := []string{fmt.Sprintf("Expected %s to %s, but:", s.name, m.claim)}
 	for _, f := range m.failures(s) {
-		text += "\n  " + strings.ReplaceAll(f.Rule+" "+report.Describe(&f), "\n", "\n    ")
+		lines = append(lines, strings.ReplaceAll(f.Rule+" "+report.Describe(&f), "\n", "\n    "))
 	}
-	return report.Plain(text)
+	return report.Plain(strings.Join(lines, "\n  "))
 }
 
 func (m *withoutErrors) NegatedFailureMessage(actual any) string {
@@ -126,6 +127,14 @@ func subjectOf(actual any) (subject, error) {
 	case audit.Tool:
 		if given.Name != "" {
 			return subject{name: given.Name, findings: given.Findings}, nil
+		}
+	case []audit.Tool:
+		all := subject{name: "the tools"}
+		for _, tool := range given {
+			all.findings = append(all.findings, tool.Findings...)
+		}
+		if len(given) > 0 {
+			return all, nil
 		}
 	case audit.Exchange:
 		if given.Tool != "" {
