@@ -29,6 +29,9 @@ func (a *auditor) conclude() {
 	if a.rest != nil {
 		a.concludeParity(chosen)
 	}
+	if a.terms.command == nil && a.terms.Server.URL != "" && a.Catalog == "" {
+		a.notCover("The server's logs and environment, since the audit did not start it.")
+	}
 	switch {
 	case a.Catalog != "":
 		a.notCover("Results, since a catalog has none. Audit the running server to check them.")

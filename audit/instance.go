@@ -172,6 +172,9 @@ func (in *instance) listen(ctx context.Context) (string, error) {
 		return address, wire.Await(ctx, address, cmp.Or(in.Timeout, patience), nil)
 	}
 	command, err := in.launch()
+	if err == nil && in.server.Transport == "" {
+		err = vacant(ctx, address)
+	}
 	if err == nil {
 		in.process, err = wire.Start(command, in.observer())
 	}
@@ -179,6 +182,14 @@ func (in *instance) listen(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return address, wire.Await(ctx, address, in.timeout(), in.process)
+}
+
+// vacant refuses an address at which an older server would be audited in place of the one about to start.
+func vacant(ctx context.Context, address string) error {
+	if wire.Loopback(address) && wire.Await(ctx, address, 0, nil) == nil {
+		return fmt.Errorf("something listens at %s already: stop it, use ${port}, or leave out the command to audit it as it is", address)
+	}
+	return nil
 }
 
 func (in *instance) args() []string {

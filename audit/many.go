@@ -71,7 +71,7 @@ func runConfigured(ctx context.Context, options Options, server clientconfig.Ser
 	own := options
 	own.MCPConfig, own.Names, own.Env, own.Headers = "", nil, nil, nil
 	if own.URL = server.URL; server.URL != "" {
-		own.Headers = server.Headers // never the flag's, which were not given for this origin
+		own.Headers = server.Headers
 	} else {
 		own.Command, own.Env = append([]string{server.Command}, server.Args...), map[string]string{}
 		maps.Copy(own.Env, server.Env)

@@ -74,8 +74,8 @@ func (o *Options) check() error {
 		return errors.New("give one of a server (--server or --url), --catalog and --mcp-config")
 	case len(o.Names) > 0 && o.MCPConfig == "":
 		return errors.New("--name picks servers from --mcp-config, which is missing")
-	case o.MCPConfig != "" && (o.REST != "" || o.OpenAPI != ""):
-		return errors.New("--rest and --openapi belong to one server, and cannot go with --mcp-config")
+	case o.MCPConfig != "" && (o.REST != "" || o.OpenAPI != "" || len(o.Headers) > 0):
+		return errors.New("--header, --rest and --openapi belong to one server, and cannot go with --mcp-config")
 	case o.NoCalls && len(o.Call) > 0:
 		return errors.New("--call and --no-calls contradict each other")
 	case o.Timeout < 0:

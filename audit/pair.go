@@ -102,7 +102,7 @@ func (in *instance) pair(ctx context.Context) error {
 func (in *instance) bind(t *tool, operation *openapi.Operation, base string, api *schema.Document, sure bool) {
 	t.pair = &pair{
 		Twin:      rules.Twin{Tool: t.Tool, Other: operation.String(), Terms: t.terms, Show: in.display(), Declares: rules.Declares(api, operation.Responses)},
-		operation: operation, binding: operation.BindSchema(t.Input.Root, t.terms.Rename), base: base, api: api,
+		operation: operation, binding: operation.Bind(t.Input.Root, t.terms.Rename), base: base, api: api,
 		vouches: sure && operation.Method == http.MethodGet, shrunk: map[string]bool{},
 	}
 	inputs := slices.DeleteFunc(slices.Clone(t.pair.binding.Inputs()), func(input openapi.Input) bool {
@@ -114,6 +114,9 @@ func (in *instance) bind(t *tool, operation *openapi.Operation, base string, api
 	}
 	if in.chosen(t.Name) {
 		in.ledger.Add(rules.Signature(t.Tool, t.pair.Other, inputs, api)...)
+		if api != nil {
+			in.ledger.Add(rules.UnroutedDependencies(t.Tool, t.pair.Other, t.pair.binding.Unbound())...)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -98,6 +99,29 @@ var _ = Describe("parity", func() {
 		})
 		Expect(run(options).Findings).To(HaveExactElements(
 			And(HaveField("Arguments", `{"b":1}`), HaveField("ReproduceREST", "curl '"+options.REST+"/thing?b=1'")), HaveField("Arguments", `{"c":1}`)))
+	})
+
+	It("finds an offset that is dropped only beside a filter", func() {
+		page := func(status string, offset int) string { return fmt.Sprintf(`{"rows":["%s %d"]}`, status, offset) }
+		s := &script{tools: []string{reader("get_thing", `"status":{"enum":["up"]},"offset":{"type":"integer"}`)}, call: func(_ string, args args) string {
+			offset, _ := args.Get("offset").Float()
+			if args.Get("status") != nil {
+				offset = 0
+			}
+			return body(page(args.Get("status").Str(), int(offset)))
+		}}
+		options := s.options()
+		options.REST = api(thingPath(`{"name":"status","in":"query"},{"name":"offset","in":"query"}`), func(r *http.Request) (int, string) {
+			offset, _ := strconv.Atoi(r.FormValue("offset"))
+			return 200, page(r.FormValue("status"), offset)
+		})
+		Expect(run(options).Findings).To(ContainElement(And(HaveField("Rule", "parity/differs"), HaveField("Arguments", `{"status":"up","offset":2}`))))
+	})
+
+	It("warns of a typed dependency that the route does not take", func() {
+		options := (&script{tools: []string{reader("get_thing", `"repository":{"type":"object","properties":{"dsn":{}}}`)}}).against(200, "")
+		options.NoCalls = true
+		Expect(run(options).Findings).To(ConsistOf(And(HaveField("Rule", "param/injected"), HaveField("Severity", finding.Warning))))
 	})
 
 	Describe("of a write", func() {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/probe"
+	"github.com/lorekeeper/lorekeeper/audit/secret"
 	"github.com/lorekeeper/lorekeeper/internal/credential"
 	"github.com/lorekeeper/lorekeeper/internal/words"
 )
@@ -46,8 +47,12 @@ func (o *Options) flags() (flags []string) {
 		}
 	}
 	if o.MCPConfig == "" {
-		add("server", commandLine(o.Command))
-		add("url", o.URL)
+		command := slices.Clone(o.Command)
+		for i := range command {
+			command[i] = withoutTokens(command[i])
+		}
+		add("server", commandLine(command))
+		add("url", withoutTokens(o.URL))
 		pairs("env", "=", o.Env)
 		pairs("header", ": ", o.Headers)
 	}
@@ -57,8 +62,8 @@ func (o *Options) flags() (flags []string) {
 	if o.Contract != nil && o.Contract.Dir != "" && (o.Contract.Source != DefaultContract || o.URL+o.Catalog+o.MCPConfig != "") {
 		add("contract", o.Contract.Source)
 	}
-	add("rest", o.REST)
-	add("openapi", o.OpenAPI)
+	add("rest", withoutTokens(o.REST))
+	add("openapi", withoutTokens(o.OpenAPI))
 	pairs("rest-header", ": ", o.RESTHeaders)
 	add("forbid", o.Forbid...)
 	add("forbid-field", o.ForbidFields...)
@@ -81,6 +86,14 @@ func flag(name, value string) string {
 		return "--" + name + "=" + shellWord(value)
 	}
 	return "--" + name + " " + shellWord(value)
+}
+
+// withoutTokens hides what looks generated in an argument or a URL, where some services put their key. A file's path stays whole.
+func withoutTokens(word string) string {
+	if strings.ContainsAny(word, `/\`) && !strings.Contains(word, "://") {
+		return word
+	}
+	return secret.HideOpaque(word)
 }
 
 // mayBeSecret is stricter than the scanner, since nothing is lost by not printing a setting.
@@ -134,5 +147,5 @@ func (a *auditor) curl(p *pair, c probe.Case) string {
 	if request.Body != nil {
 		line = append(line, "--data-raw", shellWord(string(request.Body)))
 	}
-	return strings.Join(append(line, shellWord(p.base+request.Target)), " ")
+	return strings.Join(append(line, shellWord(withoutTokens(p.base)+request.Target)), " ")
 }

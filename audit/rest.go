@@ -47,6 +47,9 @@ func (a *auditor) openREST(ctx context.Context) error {
 	a.progress("starting REST")
 	command, err := a.command(a.terms.restCommand, a.terms.Dir, a.terms.REST.Env)
 	if err == nil {
+		err = vacant(ctx, address)
+	}
+	if err == nil {
 		a.rest.process, err = wire.Start(command, restLog{a.observer()})
 	}
 	if err == nil {

@@ -75,6 +75,12 @@ var _ = Describe("Run", func() {
 			Expect(s.calls()[2:]).To(HaveEach(HavePrefix("get_project")))
 		})
 
+		It("is a large number only as an id, and never as an amount of work", func() {
+			s := &script{tools: []string{reader("get_job", `"job_id":{"type":"integer"},"steps":{"type":"integer","maximum":50000}`)}}
+			run(s.options())
+			Expect(s.calls()).To(And(ContainElement(ContainSubstring(`"job_id":99999`)), Not(ContainElement(MatchRegexp(`"steps":\d{4}`)))))
+		})
+
 		It("is nothing under NoCalls, not even setup", func() {
 			s := shop("")
 			options := under("setup: [{tool: drop_project}]", s.options())
@@ -114,6 +120,9 @@ var _ = Describe("Run", func() {
 		Entry("nothing to save", func() audit.Options {
 			return under("setup: [{tool: get_thing, save: {id: $.id}}]", answering(body(`{"key":1}`)).options())
 		}, "nothing at $.id"),
+		Entry("an older server at the address", func() audit.Options {
+			return audit.Options{Command: []string{os.Args[0]}, URL: answering(text("ok")).overHTTP(checkingOrigin)}
+		}, "already"),
 		Entry("no such program", func() audit.Options { return audit.Options{Command: []string{"./no-such-server"}} }, "no-such-server"),
 	)
 
@@ -206,6 +215,13 @@ var _ = Describe("Run", func() {
 			r := run(audit.Options{URL: url, Headers: map[string]string{"Authorization": "Bearer " + token, "X-Other": newSecret()}})
 			Expect(r.Findings).To(ConsistOf(HaveField("Reproduce", HaveSuffix(`--header 'Authorization: '"$AUTHORIZATION" --header 'X-Other: '"$X_OTHER"`))))
 			Expect(everything(r)).NotTo(ContainSubstring(token))
+		})
+
+		It("and prints no key that stands in the server's address", func() {
+			key := newSecret()
+			options := audit.Options{URL: answering(text("ok")).overHTTP(func(*http.Request, string) int { return 0 }) + "/s/" + key + "/mcp"}
+			Expect(everything(run(options))).To(And(ContainSubstring("/s/[hidden]/mcp"), Not(ContainSubstring(key))))
+			Expect(audit.Init(context.Background(), options)).To(HaveField("Contract", And(ContainSubstring("${env.MCP_URL}"), Not(ContainSubstring(key)))))
 		})
 
 		It("and hides one that an earlier message quoted before it was known", func() {

@@ -142,10 +142,17 @@ func Diff(oldFile, newFile string, options Options) (*Report, error) {
 	if err := errors.Join(failures[:]...); err != nil {
 		return nil, err
 	}
+	changed := map[string]bool{}
 	for _, f := range drift.Compare(files[0], files[1]) {
 		if a.chosen(f.Tool) {
+			changed[f.Tool] = true
 			f.Reproduce = "lorekeeper-audit diff " + commandLine([]string{oldFile, newFile})
 			a.ledger.Add(f)
+		}
+	}
+	for _, definition := range slices.Concat(files[0].Tools, files[1].Tools) {
+		if changed[definition.Get("name").Str()] {
+			a.scanner.ScanDefinition(definition) // a plain catalog may hold secrets, which a finding would quote
 		}
 	}
 	a.server = report.Server{Name: oldFile + " → " + newFile, Transport: "diff"}

@@ -118,7 +118,7 @@ func (w *starterWriter) settings(key string, values map[string]string) {
 // text writes a setting's value, or a variable in place of one that may be secret.
 func (w *starterWriter) text(name, value string) string {
 	token := credential.WithoutScheme(value)
-	if w.scanner.Hide(value) == value && credential.Rate(name) < credential.Strong && (strings.ContainsAny(token, `/\`) || !credential.Random(token)) {
+	if withoutTokens(w.scanner.Hide(value)) == value && credential.Rate(name) < credential.Strong && (strings.ContainsAny(token, `/\`) || !credential.Random(token)) {
 		return yamlText(literal(value))
 	}
 	if flag, assigned, found := strings.Cut(value, "="); found && strings.HasPrefix(flag, "-") {

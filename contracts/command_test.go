@@ -78,6 +78,8 @@ var _ = Describe("the lorekeeper-audit command, in an empty folder", func() {
 		Expect(exits(2, "--url", "http://127.0.0.1:1", "--header", "Authorization:", "Bearer", token)).NotTo(ContainSubstring(token))
 		Expect(exits(2, "--url", "http://127.0.0.1:1", "--header", "Bearer "+token)).NotTo(ContainSubstring(token))
 		Expect(exits(2, "--env", token, "--", faulty)).NotTo(ContainSubstring(token))
+		Expect(os.WriteFile(filepath.Join(folder, "lorekeeper-audit.yml"), []byte("version: 1"), 0o600)).To(Succeed())
+		Expect(exits(2, "--", faulty)).To(ContainSubstring("rename it"))
 	})
 
 	It("lists and explains rules, and tells its version", func() {

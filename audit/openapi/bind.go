@@ -32,19 +32,9 @@ type argument struct {
 	members []string
 }
 
-// Bind binds a tool's top-level arguments, of which only the names are known. rename maps an
-// argument to the input that it fills, and goes before any likeness of names.
-func (o *Operation) Bind(arguments []string, rename map[string]string) *Binding {
-	named := make([]argument, len(arguments))
-	for i, name := range arguments {
-		named[i].name = name
-	}
-	return o.bind(named, rename)
-}
-
-// BindSchema is Bind for a tool's input schema, which tells for sure whether an argument is an
-// object that holds the route's inputs, and which of them it has.
-func (o *Operation) BindSchema(input *jsontree.Value, rename map[string]string) *Binding {
+// Bind binds the top-level arguments of a tool's input schema. rename maps an argument to the input
+// that it fills, and goes before any likeness of names.
+func (o *Operation) Bind(input *jsontree.Value, rename map[string]string) *Binding {
 	document := schema.New(input)
 	var arguments []argument
 	seen := map[string]bool{}

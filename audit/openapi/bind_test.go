@@ -39,7 +39,7 @@ const thing = "{properties: {id: {readOnly: true}, name: {}, body: {type: string
 var _ = DescribeTable("Bind",
 	func(route, keys, arguments, want string) {
 		rename := map[string]string{"size": "per_page", "old": "gone"}
-		Expect(bound(operation(route, keys).Bind(strings.Fields(arguments), rename))).To(Equal(want))
+		Expect(bound(operation(route, keys).Bind(untyped(strings.Fields(arguments)...), rename))).To(Equal(want))
 	},
 	Entry("renames first", "GET /t", query("size", "per_page"), "size", "size= per_page=size"),
 	Entry("does not undo a rename", "GET /t", query("old"), "old", "old= +old"),
@@ -60,11 +60,11 @@ var _ = DescribeTable("Bind",
 	  {name: session_id, in: cookie}, {name: sig, in: query}, {name: page_token, in: query}]`, "", "page_token="),
 )
 
-var _ = DescribeTable("BindSchema",
+var _ = DescribeTable("Bind",
 	func(route, keys, properties, want, args, wantRequest string) {
 		input, err := yamltree.Parse([]byte("{properties: " + properties + ", $defs: {F: {properties: {a: {}, extra: {}}}}}"))
 		Expect(err).NotTo(HaveOccurred())
-		binding := operation(route, keys).BindSchema(input, nil)
+		binding := operation(route, keys).Bind(input, nil)
 		Expect(bound(binding)).To(Equal(want))
 		request, err := binding.Request(jsontree.MustParse(args))
 		Expect(err).NotTo(HaveOccurred())
@@ -81,3 +81,12 @@ var _ = DescribeTable("BindSchema",
 	Entry("places an argument that only a written case has", "GET /t/{id}", "", "{}",
 		"id!=", `{"id": 1}`, "GET /t/1"),
 )
+
+// untyped is the input schema of a tool that declares only its arguments' names.
+func untyped(names ...string) *jsontree.Value {
+	properties := jsontree.NewObject()
+	for _, name := range names {
+		properties = properties.With(name, jsontree.NewObject())
+	}
+	return jsontree.NewObject(jsontree.M("properties", properties))
+}

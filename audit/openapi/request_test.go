@@ -43,7 +43,7 @@ func send(o *openapi.Operation, args string) (string, error) {
 	for name := range jsontree.MustParse(args).Members() {
 		names = append(names, name)
 	}
-	request, err := o.Bind(names, nil).Request(jsontree.MustParse(args))
+	request, err := o.Bind(untyped(names...), nil).Request(jsontree.MustParse(args))
 	return describe(request), err
 }
 
@@ -115,7 +115,7 @@ var _ = Describe("Request", func() {
 	)
 
 	It("gets any text to a server unchanged", func() {
-		binding := operation("POST /t/{id}", "parameters: [{name: q, in: query}], requestBody: {content: {multipart/form-data: {}}}").Bind([]string{"id", "q", "f"}, nil)
+		binding := operation("POST /t/{id}", "parameters: [{name: q, in: query}], requestBody: {content: {multipart/form-data: {}}}").Bind(untyped("id", "q", "f"), nil)
 		alphabet, random := []rune("ab/?#%&=+;,.{}\\\" \n\x00é😀"), rand.New(rand.NewPCG(1, 2))
 		var received []string
 		mux := http.NewServeMux()
@@ -152,7 +152,7 @@ func FuzzDocument(f *testing.F) {
 			if o == nil {
 				continue
 			}
-			if request, err := o.Bind([]string{"id", "key", "b", "body"}, nil).Request(value); err == nil {
+			if request, err := o.Bind(untyped("id", "key", "b", "body"), nil).Request(value); err == nil {
 				if address, err := url.Parse(document.BaseURL("http://here") + request.Target); err != nil || address.Host != "here" || address.Fragment != "" {
 					t.Fatalf("%s gave %q: %v", o, request.Target, err)
 				}

@@ -58,6 +58,8 @@ type Explorer struct {
 	outcome    Outcome
 	variedFrom *jsontree.Value
 	reachCases int
+	// filters are variations that still gave an answer, one for each argument.
+	filters []filter
 }
 
 // NewExplorer starts on a tool. Twins holds, by argument name, what the tool's REST route declares.
@@ -120,7 +122,10 @@ func (e *Explorer) Reach(pool *Pool) []Case {
 func (e *Explorer) Learn(c Case, outcome Outcome) {
 	truer := outcome == e.outcome && e.variedFrom == nil && len(c.Sources) > 0 && len(e.base.Sources) == 0
 	if c.Invalid == "" && (outcome > e.outcome || truer) {
-		e.base, e.outcome = c, outcome
+		e.base, e.outcome, e.filters = c, outcome, nil
+	}
+	if c.Fits && outcome == Answered {
+		e.keepFilter(c)
 	}
 }
 
@@ -148,6 +153,7 @@ func (e *Explorer) Vary(pool *Pool) []Case {
 	if fresh {
 		cases = e.admitAll(cases, e.combinations())
 	}
+	cases = e.admitAll(cases, e.filtersTogether())
 	// In turns, so that one long enum cannot use up the calls.
 	for turn := 0; len(queues) > 0; turn++ {
 		queues = slices.DeleteFunc(queues, func(queue []Case) bool { return turn >= len(queue) })
@@ -173,22 +179,6 @@ func (e *Explorer) withSeenValues(p *parameter, pool *Pool) (cases []Case) {
 		cases = append(cases, Case{Args: p.set(e.in, e.base.Args, list), Sources: cases[len(cases)-1].Sources})
 	}
 	return cases
-}
-
-// combinations returns the cases that need two arguments or more: a short second page, and every switch on.
-func (e *Explorer) combinations() []Case {
-	page, switches := e.base, e.base
-	for _, p := range e.params {
-		switch kind := p.view.Type(); {
-		case p.role == pageSize && kind == "integer":
-			page = e.with(page, p, numberNear(1, p.view))
-		case p.role == pageStart && kind == "integer":
-			page = e.with(page, p, numberNear(2, p.view))
-		case kind == "boolean":
-			switches = e.with(switches, p, jsontree.NewBool(true))
-		}
-	}
-	return []Case{page, switches}
 }
 
 func (e *Explorer) with(c Case, p *parameter, value *jsontree.Value) Case {

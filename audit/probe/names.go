@@ -84,3 +84,10 @@ func roleOf(name string) role {
 func identifying(key string) bool {
 	return words.In(key, "id uuid identifier key slug name number code title")
 }
+
+// selects reports whether a number's name says that it picks things out, as an id or a threshold does.
+func selects(name string) bool {
+	parts := words.Split(name)
+	return len(parts) > 0 && words.In(singular(parts[len(parts)-1]), "id pk number no code key index version year") ||
+		slices.ContainsFunc(parts, func(word string) bool { return words.In(word, "min gte gt lte lt after before since until") })
+}

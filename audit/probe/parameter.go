@@ -15,6 +15,7 @@ const (
 	maxDepth      = 3
 	maxEnumValues = 64
 	beyondAnyCap  = 1000
+	modestAmount  = 100
 )
 
 // parameter is an argument, or a member of one that is an object.
@@ -121,7 +122,7 @@ func (in inventor) scalars(name string, view, twin schema.View) []*jsontree.Valu
 		case "boolean":
 			values = append(values, jsontree.NewBool(true), jsontree.NewBool(false))
 		case "integer", "number":
-			values = append(values, numbers(roleOf(name), branch, twin)...)
+			values = append(values, numbers(name, branch, twin)...)
 		default:
 			values = append(values, in.invent(name, branch))
 			if roleOf(name) == search && branch.Type() == "string" {
@@ -134,14 +135,14 @@ func (in inventor) scalars(name string, view, twin schema.View) []*jsontree.Valu
 
 // numbers returns the bounds, and what turns a page or meets a silent cap. It stays within the route's
 // bounds too: that those differ from the tool's is a finding of its own.
-func numbers(role role, view, twin schema.View) (values []*jsontree.Value) {
+func numbers(name string, view, twin schema.View) (values []*jsontree.Value) {
 	low, high := bounds(view)
 	twinLow, twinHigh := bounds(twin)
 	if twinLow <= high && low <= twinHigh {
 		low, high = max(low, twinLow), min(high, twinHigh)
 	}
 	wanted := []float64{1, low, high}
-	switch role {
+	switch roleOf(name) {
 	case deadline:
 		return nil
 	case wait:
@@ -154,7 +155,12 @@ func numbers(role role, view, twin schema.View) (values []*jsontree.Value) {
 	case pageStart:
 		wanted = append(wanted, 2)
 	default:
-		wanted = append(wanted, 0, largestWorthTrial-1) // the second is an id that no one has
+		if selects(name) {
+			wanted = append(wanted, 0, largestWorthTrial-1) // the second is an id that no one has
+		} else {
+			// It may be an amount of work, and a tool that is slow on a huge one is not at fault.
+			wanted = slices.DeleteFunc(append(wanted, 0, modestAmount/10), func(n float64) bool { return math.Abs(n) > modestAmount })
+		}
 	}
 	for _, n := range wanted {
 		if math.Abs(n) <= largestWorthTrial && low <= n && n <= high {

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/finding"
@@ -11,7 +12,7 @@ import (
 // What keeps the text of a very large audit readable. The JSON format leaves nothing out.
 const (
 	mostOfOneRule = 50
-	mostInList    = 20
+	mostInList    = 40
 	longestText   = 4000
 )
 
@@ -105,7 +106,7 @@ func (t textWriter) finding(f *finding.Finding) {
 }
 
 func (t textWriter) pairs(r *Report) {
-	var unproven, proven, alone []string
+	var unproven, proven, idle, alone []string
 	for _, tool := range r.Tools {
 		name := subject(tool.Server, tool.Name)
 		pair := name + " ↔ " + tool.Route + "  (" + count(tool.ParityCases, "case")
@@ -114,11 +115,13 @@ func (t textWriter) pairs(r *Report) {
 			alone = append(alone, name)
 		case tool.Proven:
 			proven = append(proven, pair+")")
+		case tool.ParityCases == 0:
+			idle = append(idle, name+" ↔ "+tool.Route+"  (not compared)")
 		default:
 			unproven = append(unproven, pair+", not proven)")
 		}
 	}
-	t.list("Pairs", append(unproven, proven...))
+	t.list("Pairs", slices.Concat(unproven, proven, idle))
 	if len(alone) == len(r.Tools) && len(r.Unpaired) == 0 {
 		return // There was no REST twin.
 	}

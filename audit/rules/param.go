@@ -25,7 +25,8 @@ var (
 		ID: "param/injected", Severity: finding.Error, Summary: "A dependency is published as a parameter",
 		Why: "Frameworks publish whatever is in a function's signature, and a model cannot supply a database handle. At the top level, names such as " +
 			"`ctx`, `self`, `kwargs`, `logger` and `http_client` always fail. A name that may be honest (`repository`, `db`, `session`, `client`, " +
-			"`context`) fails only when it has no usable type, or is an object with neither properties nor a description.",
+			"`context`) fails only when it has no usable type, or is an object with neither properties nor a description. " +
+			"Any other such object is a warning if the tool's route does not take it.",
 		Fix:    "pass the dependency to a constructor or a closure, not to the tool's function.",
 		Before: `{"properties": {"repository": {"title": "Repository", "default": null}}}`,
 		After:  `{"properties": {"repository": {"type": "string", "description": "owner/name"}}}`,
@@ -76,6 +77,18 @@ func (j *Judge) parameters(tool *Tool) (found []finding.Finding) {
 			}
 		}
 	})
+	return found
+}
+
+// UnroutedDependencies judges the arguments that a tool's documented route does not take. One that
+// declares its members passes for honest by its schema alone, and the route is the evidence against it.
+func UnroutedDependencies(tool *Tool, route string, unbound []string) (found []finding.Finding) {
+	for _, name := range unbound {
+		if view, _ := tool.Parameter(name); view.Type() == "object" && namesDependency(name) && !injected(name, tool.Input.Root.Get("properties").Get(name), tool.Input) {
+			found = append(found, paramInjected.At(tool.Name, propertyPointer(input, nil, name),
+				"The parameter %q looks like the server's own plumbing, and %s does not take it.", name, route).As(finding.Warning))
+		}
+	}
 	return found
 }
 

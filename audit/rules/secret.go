@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"github.com/lorekeeper/lorekeeper/audit/finding"
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/secret"
@@ -65,6 +67,7 @@ func (j *Judge) Text(where, text string) []finding.Finding {
 	found := j.leaks("", where, j.Scanner.ScanText(text))
 	for i := range found {
 		found[i].Pointer = "" // the text is no document to point into
+		found[i].Fix = "keep secrets out of logs and error pages: mask them, or leave out the row or the request that holds them."
 	}
 	return found
 }
@@ -77,23 +80,25 @@ func (j *Judge) Unasked(message *jsontree.Value) []finding.Finding {
 // leaks words what a scan found. where completes "is in".
 func (j *Judge) leaks(tool, where string, leaks []secret.Leak) (found []finding.Finding) {
 	for _, leak := range leaks {
+		// Secrets of one name in one text are numbered. In a result they are told apart, and in a log they are one cause.
+		name, _, _ := strings.Cut(leak.Name, " (")
 		var f finding.Finding
 		switch leak.Kind {
 		case secret.Banned:
-			f = secretBanned.At(tool, leak.Pointer, "The banned field %q is in %s.", leak.Name, where)
+			f = secretBanned.At(tool, leak.Pointer, "The banned field %q is in %s.", name, where)
 		case secret.Known:
 			f = secretKnown.At(tool, leak.Pointer, "The value of %s is in %s (value hidden).", leak.Label, where)
 		case secret.Field:
-			f = secretField.At(tool, leak.Pointer, "The secret field %q is in %s (value hidden).", leak.Name, where)
+			f = secretField.At(tool, leak.Pointer, "The secret field %q is in %s (value hidden).", name, where)
 		case secret.Empty:
-			f = secretEmpty.At(tool, leak.Pointer, "The secret field %q is in %s, empty this time.", leak.Name, where)
+			f = secretEmpty.At(tool, leak.Pointer, "The secret field %q is in %s, empty this time.", name, where)
 		case secret.Pattern:
 			f = secretPattern.At(tool, leak.Pointer, "A credential (%s) is in %s (value hidden).", leak.Label, where)
 		}
-		if tool == "" {
-			f.Cause = where + " "
+		if f.Cause = leak.Name; tool == "" {
+			f.Cause = where + " " + name
 		}
-		found = append(found, f.Because(f.Cause+leak.Name))
+		found = append(found, f)
 	}
 	return found
 }

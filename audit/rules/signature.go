@@ -10,13 +10,14 @@ import (
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/openapi"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
+	"github.com/lorekeeper/lorekeeper/audit/secret"
 )
 
 var (
 	parityMissingParameter = finding.Rule{
 		ID: "parity/missing-parameter", Severity: finding.Error, Summary: "A route has a parameter that its tool lacks",
 		Why: "Without a required one the tool cannot be making the same request. An optional one is a warning: a filter that is never offered makes " +
-			"a model read everything. An optional header is a note, and credentials are not expected.",
+			"a model read everything. An optional header or secret is a note, and the API's own credentials are not expected.",
 		Fix:    "add the parameter to the tool, or map it with rename.",
 		Before: `GET /orders?status= and list_orders()`,
 		After:  `GET /orders?status= and list_orders(status)`,
@@ -96,7 +97,7 @@ func missingParameter(tool, route string, in openapi.Input) finding.Finding {
 	switch {
 	case in.Required:
 		need, severity = "requires", finding.Error
-	case in.In == openapi.InHeader || in.In == openapi.InCookie:
+	case in.In == openapi.InHeader || in.In == openapi.InCookie || secret.CredentialParameter(in.Name, in.Schema):
 		severity = finding.Note
 	}
 	return parityMissingParameter.At(tool, input, "%s %s %q in its %s, and the tool has no such parameter.", route, need, in.Name, in.In).As(severity).Because(in.Name)

@@ -85,10 +85,22 @@ func (f *flags) optionsWithContract() (audit.Options, error) {
 	case f.URL != "" || f.Catalog != "" || f.MCPConfig != "":
 	case missing == nil:
 		options.Contract, err = contract.Load(audit.DefaultContract)
+	case misnamedContract() != "":
+		err = fmt.Errorf("%s is not read unasked: rename it to %s, or give --contract", misnamedContract(), audit.DefaultContract)
 	case isLorekeeper(options.Command):
 		options.Contract, err = contracts.BuiltIn()
 	}
 	return options, err
+}
+
+// misnamedContract returns a file that was meant as the contract, whose checks would otherwise be off unseen.
+func misnamedContract() string {
+	for _, name := range []string{"lorekeeper-audit.yml", ".lorekeeper-audit.yaml", ".lorekeeper-audit.yml", audit.DefaultContract + ".txt"} {
+		if _, err := os.Stat(name); err == nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // isLorekeeper recognises the command that the built-in contract can add its own flags to.

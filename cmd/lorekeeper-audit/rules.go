@@ -26,7 +26,9 @@ func (c rulesCommand) Run() error {
 			listed++
 		}
 	}
-	if listed == 0 {
+	if family, _, found := strings.Cut(c.ID, "/"); listed == 0 && found {
+		return fmt.Errorf("there is no rule %q; `lorekeeper-audit rules %s` lists its family", c.ID, family)
+	} else if listed == 0 {
 		return fmt.Errorf("there is no rule %q; `lorekeeper-audit rules` lists them", c.ID)
 	}
 	return table.Flush()
