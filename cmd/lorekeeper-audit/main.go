@@ -40,8 +40,6 @@ type commandLine struct {
 	Diff     diffCommand     `cmd:"" help:"Judge the changes between two snapshots or catalogs."`
 	Rules    rulesCommand    `cmd:"" help:"List the rules, or explain one."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
-
-	VersionFlag kong.VersionFlag `name:"version" hidden:""`
 }
 
 // exitStatus ends the program with a status whose cause has been written already.
@@ -51,8 +49,8 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 type versionCommand struct{}
 
-func (versionCommand) Run(command *kong.Context) error {
-	_, err := fmt.Println(command.Model.Vars()["version"])
+func (versionCommand) Run() error {
+	_, err := fmt.Println("lorekeeper-audit", buildinfo.Version())
 	return err
 }
 
@@ -73,8 +71,10 @@ func run(args []string) int {
 	if at := slices.Index(args, "--"); at >= 0 {
 		args, line.command = args[:at], args[at+1:]
 	}
+	if slices.Equal(args, []string{"--version"}) {
+		args = []string{"version"}
+	}
 	parser := kong.Must(&line, kong.Name("lorekeeper-audit"), kong.Description(description),
-		kong.Vars{"version": "lorekeeper-audit " + buildinfo.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(&line.flags))
 	command, err := parser.Parse(args)
 	if err != nil {
