@@ -45,14 +45,14 @@ type StatBlock struct {
 	LegendaryActions      []Action       `json:"legendary_actions,omitempty"`
 }
 
-// Abilities are the six scores.
+// Abilities are the six scores. One that a book does not give is left out, and not shown as 0.
 type Abilities struct {
-	Strength     int `json:"strength"`
-	Dexterity    int `json:"dexterity"`
-	Constitution int `json:"constitution"`
-	Intelligence int `json:"intelligence"`
-	Wisdom       int `json:"wisdom"`
-	Charisma     int `json:"charisma"`
+	Strength     int `json:"strength,omitempty"`
+	Dexterity    int `json:"dexterity,omitempty"`
+	Constitution int `json:"constitution,omitempty"`
+	Intelligence int `json:"intelligence,omitempty"`
+	Wisdom       int `json:"wisdom,omitempty"`
+	Charisma     int `json:"charisma,omitempty"`
 }
 
 // Action is something that a creature can do.

@@ -3,6 +3,7 @@ package open5e
 import (
 	"archive/zip"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -75,6 +76,7 @@ var _ = Describe("reading", func() {
 		Expect(newt.Summary).To(HavePrefix("Tiny beast, CR 1/4 (50 XP)"))
 		Expect(newt.Speed).To(Equal("5 ft., fly 10 ft. (hover)"))
 		Expect(newt.SavingThrows).To(Equal(map[string]int{"wisdom": 2}))
+		Expect(json.Marshal(newt.Abilities)).To(MatchJSON(`{"dexterity": 14, "wisdom": 10}`), "a score that is not given is not 0")
 		Expect(newt.DamageImmunities).To(Equal("acid"))
 		Expect(newt.Actions).To(Equal([]compendium.Action{{Name: "Nip"}, {Name: "Spit", Usage: "Recharge 5-6"}}))
 		Expect(newt.LegendaryActions).To(Equal([]compendium.Action{{Name: "Leap", Usage: "Costs 2 Actions"}}))
