@@ -14,6 +14,8 @@ import (
 // inherit adds to a member what the name of its object says.
 func (sc *scan) inherit(f, parent field) field {
 	switch {
+	case parent.marked && isKeyList(f.name):
+		f.strength = max(f.strength, credential.Weak)
 	case parent.marked:
 		f.marked = !isPublicEntry(f.name)
 	case f.strength != credential.None && f.strength <= credential.Bare && credential.Paging(parent.name):
@@ -45,6 +47,8 @@ func (sc *scan) partOf(parent, f field) field {
 	switch name := glob.Fold(f.name); name {
 	case "value", "stringvalue", "plaintext", "raw", "current", "previous":
 		return parent
+	case "clienttoken":
+		f.strength = credential.Weak
 	case "default", "const", "anyof", "oneof", "allof", "items":
 		if sc.reading == definition {
 			return parent
@@ -71,8 +75,23 @@ func isAboutSecret(name string) bool {
 		"digest", "checksum", "fingerprint", "thumbprint", "prefix", "hint", "publickey", "cursor", "token", "next", "by", "owner", "slug")
 }
 
+// isSecretData reports whether a member of a Kubernetes Secret holds its entries.
+func isSecretData(name string) bool {
+	return name == "data" || name == "stringData" || name == "string_data"
+}
+
+// isSecretType reports whether a type is one that only a Kubernetes Secret has.
+func isSecretType(name string) bool {
+	return name == "Opaque" || strings.HasPrefix(name, "kubernetes.io/")
+}
+
 // isPublicEntry reports whether an entry of a Kubernetes Secret is a certificate or the like.
 func isPublicEntry(name string) bool { return hasSuffix(name, ".crt", ".pub", "namespace") }
+
+// isKeyList reports whether an entry of a Kubernetes Secret is named like a list of its keys, which a server gives in place of their values.
+func isKeyList(name string) bool {
+	return hasSuffix(glob.Fold(name), "keys", "keynames", "keylist", "fields", "fieldnames") && credential.Rate(name) == credential.None || name == "names"
+}
 
 func hasSuffix(text string, suffixes ...string) bool {
 	for _, suffix := range suffixes {
@@ -121,6 +140,12 @@ type siblings struct {
 
 	label      string // the name in a name and value pair
 	flagged    bool   // is_secret: true, type: SecureString
+	classed    bool   // type: secret, which chats and gists are too
+	secure     bool   // secure: true, which a cookie says of its transport
+	cookie     bool
+	address    bool // a postal one
+	identified bool // there is an id
+	worded     bool // some member is no number
 	kubernetes bool
 	login      bool // there is a user's name
 	webKey     bool // a JSON Web Key
@@ -133,16 +158,21 @@ type siblings struct {
 func (s *siblings) explain(f field, member *jsontree.Value, banned func(string) bool) field {
 	switch name := f.name; {
 	case name == "content" && member.Kind() == jsontree.String:
-		if s.load(banned); s.flagged {
+		if s.load(banned); s.flagged || (s.classed || s.secure) && speaksForItself(member.Str()) {
 			return field{name: cmp.Or(s.label, name), marked: true}
 		}
 	case isPairValue(name):
 		s.load(banned)
-		if strength := rateLabel(s.label); s.flagged || strength != credential.None || s.label != "" && banned != nil && banned(s.label) {
-			return field{name: cmp.Or(s.label, f.name), strength: strength, marked: s.flagged, banned: banned != nil && banned(s.label)}
+		marked := s.marksValue(member.Str())
+		if strength := rateLabel(s.label); marked || strength != credential.None || s.label != "" && banned != nil && banned(s.label) {
+			return field{name: cmp.Or(s.label, f.name), strength: strength, marked: marked, banned: banned != nil && banned(s.label)}
 		}
 	case name == "pass", name == "pw", name == "pwd":
 		if s.load(banned); s.login && looksReal(member.Str()) && strings.ContainsFunc(member.Str(), unicode.IsLetter) {
+			f.strength = credential.Password
+		}
+	case endsInPIN(name):
+		if s.load(banned); s.isPIN(name, member) {
 			f.strength = credential.Password
 		}
 	case name == "d", name == "k":
@@ -157,13 +187,30 @@ func (s *siblings) explain(f field, member *jsontree.Value, banned func(string) 
 	case name == "items":
 		s.load(banned)
 		f.secretList = s.kubernetes
-	case name == "data", name == "stringData", name == "string_data":
+	case isSecretData(name):
 		if member.Kind() == jsontree.Object {
 			s.load(banned)
 			f.marked = f.marked || s.kubernetes
 		}
 	}
 	return f
+}
+
+// marksValue reports whether the siblings say that the value of their name and value pair is secret.
+func (s *siblings) marksValue(value string) bool {
+	switch {
+	case s.flagged, s.classed:
+		return true
+	case s.secure && s.cookie:
+		return credential.Likely.Holds(s.label + "=" + value) // as in a Cookie header
+	}
+	return s.secure && speaksForItself(value)
+}
+
+// speaksForItself reports whether a value is generated or like a chosen password, so that a doubtful mark is enough.
+func speaksForItself(text string) bool {
+	return credential.Likely.Holds(text) || len(text) >= 7 && !strings.ContainsAny(text, " \t\n()[]{}<>=/.:,-_") &&
+		strings.ContainsFunc(text, unicode.IsLetter) && looksReal(text)
 }
 
 // columns returns the fields of a table's header, if one of them is secret or banned.
@@ -182,21 +229,31 @@ func (s *siblings) load(banned func(string) bool) {
 		if isLabel(folded) && (s.label == "" && folded != "id" || credential.Named(text)) {
 			s.label = text
 		}
+		s.worded = s.worded || member.Kind() != jsontree.Number
+		s.identified = s.identified || folded == "id" || folded == "pk" || hasSuffix(name, "_id", "Id", "ID")
 		switch folded {
+		case "httponly", "samesite", "hostonly", "domain", "path", "expires", "expiry", "expirationdate", "maxage":
+			s.cookie = true
+		case "address", "street", "city", "district", "state", "country":
+			s.address = true
+		case "secure", "issecure":
+			s.secure = s.secure || isYes(member)
 		case "user", "username", "login", "email":
 			s.login = true
 		case "kty":
 			s.webKey = true
 		case "existingsecret", "secretname":
 			s.refers = true
-		case "secret", "issecret", "sensitive", "issensitive", "masked", "ismasked", "secure", "issecure", "secured", "ispassword", "concealed":
-			s.flagged = s.flagged || member.IsTrue() || text == "true" || text == "True" || member.Text() == "1"
+		case "secret", "issecret", "sensitive", "issensitive", "masked", "ismasked", "secured", "ispassword", "concealed":
+			s.flagged = s.flagged || isYes(member)
 		case "kind":
 			s.kubernetes = s.kubernetes || text == "Secret" || text == "SecretList"
 		case "type", "visibility":
-			s.kubernetes = s.kubernetes || text == "Opaque" || strings.HasPrefix(text, "kubernetes.io/")
+			s.kubernetes = s.kubernetes || isSecretType(text)
 			switch glob.Fold(text) {
-			case "secret", "securestring", "secrettext", "password", "concealed", "sensitive":
+			case "secret", "sensitive":
+				s.classed = true
+			case "securestring", "secrettext", "password", "concealed":
 				s.flagged = true
 			}
 		case "columns", "fields", "headers", "cols":
@@ -208,6 +265,10 @@ func (s *siblings) load(banned func(string) bool) {
 		names = append(names, cmp.Or(column.Str(), column.Get("name").Str()))
 	}
 	s.fields = secretColumns(names, banned)
+}
+
+func isYes(v *jsontree.Value) bool {
+	return v.IsTrue() || v.Str() == "true" || v.Str() == "True" || v.Text() == "1"
 }
 
 // isLabel reports whether a folded name is that of the name in a name and value pair.
@@ -222,7 +283,7 @@ func isLabel(name string) bool {
 
 // isPairValue reports whether a name is that of the value in a name and value pair.
 func isPairValue(name string) bool {
-	if !hasSuffix(name, "alue", "ALUE") {
+	if len(name) < 5 || name[len(name)-4:] != "alue" && name[len(name)-4:] != "ALUE" {
 		return name == "v" || name == "val" || name == "values"
 	}
 	switch owner := strings.TrimSuffix(glob.Fold(name), "value"); owner {

@@ -13,6 +13,7 @@ func FuzzScan(f *testing.F) {
 	f.Add(`{"columns":["password"],"rows":[["`, `"]],"kind":"Secret","data":{"a":"YWJjZA=="}}`)
 	f.Add(`a%20\u00e9\ud83d\ude00&amp; owner_id=`, "\nid,password\n1,x\nkind: Secret\ndata:\n  a: b")
 	f.Add(`{"a":"{\"`, `\":{\"token\":null}}"}`)
+	f.Add(`V1Secret(data={'a': b'`, `'}, kind='Secret') variable "a" { default = "b" }`)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		scanner := secret.NewScanner([]string{"owner_*"})
 		scanner.Know("canary", first)

@@ -48,6 +48,30 @@ var _ = Describe("Hide", func() {
 		Expect(scanner.Hide(`postgres-mcp refused "postgres"`)).To(Equal(`postgres-mcp refused "[hidden]"`))
 	})
 
+	DescribeTable("hides the credential in an argument",
+		func(flag, word, printed, want string) {
+			scanner.Hold("argument", flag, plant(word))
+			Expect(scanner.Hide("got " + plant(printed))).To(Equal("got " + plant(want)))
+		},
+		Entry(nil, "u", "ann:swordfish", "ann and swordfish", "ann and [hidden]"),
+		Entry(nil, "basic-auth", "ann:@1", "@1", "[hidden]"),
+		Entry(nil, "proxyUser", "ann:pw", "ann:pw", "[hidden]"),
+		Entry(nil, "login", "ann:secret", "ann:secret", "[hidden]"),
+		Entry(nil, "", "--auth=ann:hunter2", "hunter2", "[hidden]"),
+		Entry(nil, "", "-uann:hunter2", "hunter2", "[hidden]"),
+		Entry(nil, "key", "@1", "@1", "[hidden]"),
+		Entry(nil, "k", "a/@1/@2", "a/@1/@2", "[hidden]"),
+		Entry(nil, "api-key", "/q/@1=", "/q/@1=", "[hidden]"),
+		Entry(nil, "", "--key=@1", "@1", "[hidden]"),
+		Entry(nil, "user", "1000:1000", "1000:1000", "1000:1000"),
+		Entry(nil, "auth", "https://id.invalid", "https://id.invalid", "https://id.invalid"),
+		Entry(nil, "key", "certs/@1", "certs/@1", "certs/@1"),
+		Entry(nil, "key", "/Users/ann/@1", "/Users/ann/@1", "/Users/ann/@1"),
+		Entry(nil, "key", "@1.pem", "@1.pem", "@1.pem"),
+		Entry(nil, "key", "customer_name", "customer_name", "customer_name"),
+		Entry(nil, "build", "@1", "@1", "@1"),
+	)
+
 	It("hides a value that was cut short", func() {
 		scanner.Scan(parse(`{"margin":"@1"}`))
 		Expect(scanner.Hide(first[:16] + "… and …" + first[8:])).To(Equal("[hidden]… and …[hidden]"))

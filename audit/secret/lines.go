@@ -14,6 +14,14 @@ func (sc *scan) entry(name, text string) {
 	}
 }
 
+// isSecretEntry reports whether an entry in the data of a Kubernetes Secret, found in text, has its real value.
+func isSecretEntry(name, value string) bool {
+	if isKeyList(name) {
+		return credential.Weak.Holds(value)
+	}
+	return !isPublicEntry(name) && isMarkedSecret(value) && !credential.Example(fromBase64(value))
+}
+
 // manifests scans the data of Kubernetes Secrets in YAML.
 func (sc *scan) manifests(text string) {
 	if !strings.Contains(text, "kind: Secret") {
@@ -38,7 +46,7 @@ func (sc *scan) manifests(text string) {
 				dataIndent = indent
 			case indent <= dataIndent:
 				dataIndent = -1
-			case dataIndent >= 0 && !isPublicEntry(name) && !strings.HasPrefix(name, "#") && isMarkedSecret(value) && !credential.Example(fromBase64(value)):
+			case dataIndent >= 0 && !strings.HasPrefix(name, "#") && isSecretEntry(name, value):
 				sc.entry(name, value)
 			}
 		}

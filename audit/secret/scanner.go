@@ -77,6 +77,7 @@ func (s *Scanner) Hold(label, name, value string) {
 			s.hold(label, password)
 		}
 	}
+	s.holdArgument(label, name, value)
 	if strings.EqualFold(name, "cookie") {
 		for cookie := range strings.SplitSeq(value, ";") {
 			if _, content, _ := strings.Cut(cookie, "="); credential.Random(content) {

@@ -62,6 +62,9 @@ func (sc *scan) plain(text string) {
 		return
 	}
 	sc.free(text, false)
+	if mayPrintSecret(text) {
+		sc.reprs(text)
+	}
 	if strings.IndexByte(text, '\n') >= 0 {
 		sc.tables(text)
 		sc.manifests(text)

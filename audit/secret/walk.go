@@ -123,6 +123,9 @@ func (sc *scan) object(object *jsontree.Value, parent field) {
 		if !f.banned {
 			f = siblings.explain(sc.inherit(f, parent), member, sc.banned)
 		}
+		if (f.marked || f.strength != credential.None) && member.Kind() == jsontree.Number && siblings.isCount(name, parent, sc.banned) {
+			f.marked, f.strength = false, credential.None
+		}
 		sc.path = path.Member(name)
 		if len(name) >= shortestHeld {
 			sc.memberName(path, name)

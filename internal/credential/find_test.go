@@ -86,6 +86,13 @@ var _ = Describe("free text", func() {
 		Array ( [user] => ann [password] => «hunter2x9» )
 		OrderedDict([('user', 'ann'), ('password', '«Winter48!x»')])
 		define('API_KEY', '§');
+		[(b'host', b'a.invalid'), (b'x-api-key', b'§')]
+		[[b"authorization",b"Token §"]]
+		(u'password', u'«Winter48!x»')
+		variable "db_password" { default = "«hunter2x9»" }
+		variable "api_key" {⏎  description = "The variable for it"⏎  validation {⏎  }⏎  default = "§"⏎}
+		variable "hook" {⏎  default = "§"⏎  sensitive = true⏎}
+		output "admin_token" {⏎  value = "§"⏎}
 		CREATE USER app WITH PASSWORD '«swordfish»';
 		CREATE USER app IDENTIFIED BY '«swordfish»';
 		mysqldump -u root -p«hunter2x9» shop
@@ -104,6 +111,10 @@ var _ = Describe("free text", func() {
 		bind($this->{dn}, password => $this->{pw1});
 		def load(private_key: ed25519.Ed25519PrivateKey)
 		user_pass = '%s:%s' % (user, password)
+		variable "db_password" {}⏎variable "build" { default = "§" }
+		variable "db_password" { default = null }⏎variable "api_key" { default = "changeme" }
+		output "db_password" {⏎  value = random_password.db2.result⏎  sensitive = true⏎}
+		[(b'x-request-id', b'§')] ['password', 'Address2Line']
 		date -u +%Y-%m-%dT%H:%M:%S
 		Password: cfg.DB.Password,
 		pwd = C.mygetpwnam_r(name, buf)⏎pw pkgbits.PkgEncoder

@@ -30,7 +30,7 @@ const (
 	otherTokens vocabulary = " input output prompt completion cached reasoning stop eos bos pad unk mask special design color" +
 		" cancel cancellation idempotency idempotence progress request change lock lease fencing concurrency version correlation" +
 		" trace dedup base quote native from to buy sell reward staking csrf xsrf forgery public publishable file folder doc" +
-		" push fcm apns "
+		" push fcm apns idempotent deduplication dedupe creation retry consistency "
 	otherKeys vocabulary = " public pub publishable anon site primary foreign sort partition range hash row cache idempotency" +
 		" object project issue routing lookup unique index group storage translation "
 	guarded vocabulary = " api access auth authentication authorization oauth bearer refresh jwt secret private personal admin" +
@@ -66,6 +66,8 @@ func Rate(name string) Strength {
 		return None
 	case head == "token" && Paging(rest) && !guarded.has(qualifier) && !vendors.has(qualifier):
 		return None
+	case name == "ClientToken", name == "clientToken":
+		return None // AWS's idempotency token; Vault's client_token is a credential
 	}
 	return strength
 }

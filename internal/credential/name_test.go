@@ -24,5 +24,5 @@ var _ = DescribeTable("Rate",
 	Entry("weak names", credential.Weak, "tokens token_github invite_token PWD SHOP_KEY AccountKey"),
 	Entry("other names", credential.None, `key keys max_tokens input_tokens tokens_estimated next_page_token NextToken syncToken $skiptoken token_type
 		hasPassword has_github_token is_secret secretName secretKeyRef api_key_created_at api_key_id secretary tokenizer monkey bypass compass author
-		boarding_pass public_key PARTITION_KEY class_key idempotency_key csrf_token push_token token_count password_policy token_hash SSH_AUTH_SOCK gen_ai.usage.output_tokens`),
+		boarding_pass public_key PARTITION_KEY class_key idempotency_key ClientToken clientRequestToken csrf_token push_token token_count password_policy token_hash SSH_AUTH_SOCK gen_ai.usage.output_tokens`),
 )

@@ -25,9 +25,17 @@ func (f *finder) assignment(i int) Match {
 	end := skipBack(text, skipBack(text, i, isBlank), func(c byte) bool { return isQuote(c) || c == '\\' || c == '*' || c == ']' })
 	start := nameStart(text, end)
 	name := text[start:end]
+	block := ""
+	if text[i] == '=' {
+		block = blockLabel(text, name, i)
+	}
 	switch {
 	case name == "":
 		return Match{}
+	case block != "":
+		if name = block; !Named(name) && isFlagged(text, start) {
+			return f.judge(name, Likely, after, code)
+		}
 	case strings.EqualFold(name, "name") || strings.EqualFold(name, "key"):
 		f.label = after
 	case strings.EqualFold(name, "value"):
@@ -92,6 +100,43 @@ func (f *finder) labelBefore(i int, fallback string) string {
 	}
 	label := readValue(f.text[:i], f.label)
 	return f.text[label.start:label.end]
+}
+
+// blockLabel returns the name in Terraform's `variable "name" { default = … }` or `output "name" { value = … }`,
+// if the attribute whose = is at i gives such a block its value.
+func blockLabel(text, attribute string, i int) string {
+	keyword := "variable "
+	switch {
+	case attribute != "default" && attribute != "value":
+		return ""
+	case attribute == "value":
+		keyword = "output "
+	}
+	_, block, found := strings.Cut(text[max(0, i-6*longestName):i], keyword)
+	for found {
+		label, body, _ := strings.Cut(block, "{")
+		if _, block, found = strings.Cut(block, keyword); len(label) > longestName || !staysOpen(body) {
+			continue
+		}
+		if label = strings.Trim(label, `"\ `); body != "" && all(label, isName) {
+			return label
+		}
+	}
+	return ""
+}
+
+// staysOpen reports whether a text that begins inside a block ends directly inside the same block.
+func staysOpen(body string) bool {
+	depth := 0
+	for i := 0; i < len(body) && depth >= 0; i++ {
+		switch body[i] {
+		case '{':
+			depth++
+		case '}':
+			depth--
+		}
+	}
+	return depth == 0
 }
 
 // isFlagged reports whether the record around i says is_secret: true or the like.

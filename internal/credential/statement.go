@@ -35,9 +35,10 @@ func (f *finder) statement(i int) Match {
 }
 
 // quoted reads a quoted value that opens at i and follows its name without a separator:
-// ('password', '…') in a tuple or a call, and PASSWORD '…' or IDENTIFIED BY '…' in SQL.
+// ('password', '…') in a tuple, list or call, and PASSWORD '…' or IDENTIFIED BY '…' in SQL.
 func (f *finder) quoted(i int) Match {
 	text := f.text
+	i = beforePrefix(text, i)
 	end := skipBack(text, i, isBlank)
 	switch before := text[:end]; {
 	case end == i && at(text, i-1) != ',':
@@ -49,15 +50,25 @@ func (f *finder) quoted(i int) Match {
 	}
 	start := skipBack(text, end-2, isName)
 	name := text[start : end-2]
-	if at(text, start-2) != '(' || !Named(name) {
+	bracket := at(text, beforePrefix(text, start-1)-1)
+	if !oneOf(bracket, "([") || !Named(name) {
 		return Match{}
 	}
 	// The second item is as often a label, a default or the next in a list of fields.
 	v := readValue(f.ahead(i), i)
-	if second := text[v.start:v.end]; at(text, v.end+1) != ')' || !Random(second) && !isChosen(second) {
+	if second := text[v.start:v.end]; !oneOf(at(text, v.end+1), ")]") ||
+		!Random(WithoutScheme(second)) && !isSessionCookie(second) && (bracket == '[' || !isChosen(second)) {
 		return Match{}
 	}
 	return f.judge(name, Rate(name), i, setting)
+}
+
+// beforePrefix returns where the string whose quote is at i begins, which is a letter earlier in b'…'.
+func beforePrefix(text string, i int) int {
+	if oneOf(at(text, i-1), "bur") && !isAlnum(at(text, i-2)) {
+		return i - 1
+	}
+	return i
 }
 
 // isChosen reports whether a value looks like a password that someone chose, and like no identifier.
