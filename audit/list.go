@@ -99,14 +99,20 @@ func (in *instance) admit(definitions []*jsontree.Value) {
 	var unjudged []*tool
 	for _, definition := range listed {
 		t, known := in.newTool(definition), in.byName[definition.Name]
-		switch {
+		switch same := known.version(t); {
+		case in.listed[t.Name] != nil: // a duplicate, which cannot be called
 		case known == nil:
-			in.tools, in.byName[t.Name], in.fresh = append(in.tools, t), t, append(in.fresh, t)
-		case known.Definition.Text() == t.Definition.Text():
-			in.listed[t.Name] = known
-			continue
+			in.tools, in.byName[t.Name] = append(in.tools, t), t
+			in.listed[t.Name], in.fresh = t, append(in.fresh, t)
+		case same == nil:
+			t.terms.Cases = nil // they were written for the first version
+			known.others = append(known.others, t)
+			in.listed[t.Name], in.fresh = t, append(in.fresh, t)
+		default:
+			if in.listed[t.Name] = same; same.Definition.Text() == t.Definition.Text() {
+				continue
+			}
 		}
-		in.listed[t.Name] = in.byName[t.Name]
 		if in.chosen(t.Name) {
 			unjudged = append(unjudged, t)
 		}

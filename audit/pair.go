@@ -88,7 +88,7 @@ func (in *instance) pair(ctx context.Context) error {
 	pairing := document.Pair(others, taken)
 	for _, name := range others {
 		if match, ok := pairing.Pairs[name]; ok {
-			in.bind(in.byName[name], match.Operation, document.BaseURL(in.rest.url), api, match.ByID)
+			in.bind(in.listed[name], match.Operation, document.BaseURL(in.rest.url), api, match.ByID)
 		} else if candidates := pairing.Ambiguous[name]; candidates != nil && in.chosen(name) {
 			in.ledger.Add(rules.AmbiguousPair(name, candidates))
 		}

@@ -23,7 +23,7 @@ import (
 var _ = Describe("parity", func() {
 	DescribeTable("finds the body", func(result, rest, contract string) {
 		r := run(under("tools: {get_thing: {"+contract+"}}", answering(result).against(200, rest)))
-		Expect(ids(r)).To(BeEmpty())
+		Expect(r.Passed).To(BeTrue())
 		Expect(r.Tools).To(ConsistOf(HaveField("Proven", true)))
 	},
 		Entry("in the text", text(`{"b":1,"a":2}`), `{"a":2,"b":1}`, ""),
@@ -34,6 +34,9 @@ var _ = Describe("parity", func() {
 		Entry("in one block for each item", `{"content":[{"type":"text","text":"{\"a\":1}"},{"type":"text","text":"{\"a\":2}"}]}`, `[{"a":1},{"a":2}]`, ""),
 		Entry("in the one block of a list of one", text(`{"a":1}`), `[{"a":1}]`, ""),
 		Entry("that is plain text", text("pong"), "pong", ""),
+		Entry("that is a thing with an empty list", body(`{"order":{"id":4},"refunds":[]}`), `{"order":{"id":4},"refunds":[]}`, ""),
+		Entry("that is a count", body(`{"count":17,"errors":[]}`), `{"count":17,"errors":[]}`, ""),
+		Entry("beside a summary in the text", `{"structuredContent":{"a":1},`+text(`{"summary":"one"}`)[1:], `{"a":1}`, ""),
 		Entry("with select", body(`{"data":{"a":1},"took":3}`), `{"item":{"a":1}}`, "select: {mcp: $.data, rest: $.item}"),
 		Entry("less what may differ", body(`{"tags":[2,1],"ms":3}`), `{"tags":[1,2]}`, "ignore: [$.ms], unordered: [$.tags]"),
 	)
@@ -45,6 +48,7 @@ var _ = Describe("parity", func() {
 	},
 		Entry("two refusals", failure("sign in"), 401, `{}`),
 		Entry("two empty lists", body(`{"data":{"items":[]},"page":1,"meta":{"took":3}}`), 200, `{"data":{"items":[]},"page":1,"meta":{"took":3}}`),
+		Entry("two empty lists with a stamp", body(`{"items":[],"api_version":"v1"}`), 200, `{"items":[],"api_version":"v1"}`),
 		Entry("prose", text("There is one thing, a lamp."), 200, `{"name":"lamp"}`),
 		Entry("a rate limit", body(`{"a":1}`), 429, ""),
 	)
@@ -64,9 +68,16 @@ var _ = Describe("parity", func() {
 		Expect(everything(r)).NotTo(ContainSubstring(value))
 	}, Entry(nil, `{"id":1}`), Entry(nil, `{"id":1,"remark":null}`), Entry(nil, `{"id":1,"remark":"sk-…7q"}`), Entry(nil, `{"id":1,"Remark":"x"}`), Entry(nil, `{"id":1,"remark":"plain"}`))
 
+	DescribeTable("names an unpublished field", func(result, rest, pointer string) {
+		Expect(run(answering(result).against(200, rest)).Findings).To(ContainElement(And(HaveField("Rule", "parity/unpublished-field"), HaveField("Pointer", pointer))))
+	},
+		Entry("that only the text has", `{"structuredContent":{"a":1},`+text(`{"a":1,"cost":7}`)[1:], `{"a":1}`, "/content/0/text/cost"),
+		Entry("in a list of another length", body(`{"rows":[{"t":"a","cost":7}]}`), `{"rows":[{"t":"a"},{"t":"b"}]}`, "/structuredContent/rows/0/cost"),
+	)
+
 	It("takes an acknowledgement for equal to a 204, and a row for a leak", func() {
 		Expect(run(answering(body(`{"deleted":true,"order_id":7}`)).against(204, "")).Passed).To(BeTrue())
-		Expect(ids(run(answering(body(`{"id":7,"owner":"Ada"}`)).against(204, "")))).To(ConsistOf("parity/unpublished-field"))
+		Expect(ids(run(answering(body(`{"id":7,"is_admin":true}`)).against(204, "")))).To(ConsistOf("parity/unpublished-field"))
 	})
 
 	It("sends every argument to a route that no document describes", func() {

@@ -24,8 +24,8 @@ const (
 
 // proxyCommand is one of a proxy's commands, with the cases that compare it with its target.
 type proxyCommand struct {
-	name   string
-	target *tool
+	name          string
+	proxy, target *tool
 	// near and far are where the proxy and the target are called.
 	near, far *instance
 	cases     []proxyCase
@@ -44,7 +44,11 @@ func (a *auditor) auditProxies(ctx context.Context) error {
 		if proxy == nil || !a.chosen(name) {
 			continue
 		}
-		a.ledger.Add(rules.ProxyTargets(proxy.Tool, terms, func(target string) bool { return a.byName[target] != nil })...)
+		var versions []*rules.Tool
+		for _, version := range proxy.versions() {
+			versions = append(versions, version.Tool)
+		}
+		a.ledger.Add(rules.ProxyTargets(versions, terms, func(target string) bool { return a.byName[target] != nil })...)
 		if a.NoCalls || proxy.terms.Skip != "" {
 			continue
 		}
@@ -52,24 +56,34 @@ func (a *auditor) auditProxies(ctx context.Context) error {
 		var commands []*proxyCommand
 		for _, command := range slices.Sorted(maps.Keys(terms.Targets)) {
 			if target := a.byName[terms.Targets[command]]; target != nil {
-				commands = append(commands, a.planProxy(proxy, terms.Selector, command, target))
+				commands = append(commands, a.planProxy(proxy.offering(terms.Selector, command), terms.Selector, command, target))
 			}
 		}
-		askProxies(ctx, proxy, commands)
+		askProxies(ctx, commands)
 		for _, command := range commands {
 			if err := cmp.Or(ctx.Err(), command.near.broken, command.far.broken); err != nil {
 				return err
 			}
-			a.judgeProxy(proxy, command)
+			a.judgeProxy(command)
 		}
 	}
 	return nil
 }
 
+// offering returns the first version of a proxy that has a command.
+func (t *tool) offering(selector, command string) *tool {
+	for _, version := range t.versions() {
+		if view, _ := version.Parameter(selector); slices.ContainsFunc(view.Enum(), func(value *jsontree.Value) bool { return value.Text() == command }) {
+			return version
+		}
+	}
+	return t
+}
+
 func (a *auditor) planProxy(proxy *tool, selector, name string, target *tool) *proxyCommand {
-	command := &proxyCommand{name: name, target: target, near: proxy.home, far: target.home}
+	command := &proxyCommand{name: name, proxy: proxy, target: target, near: proxy.home, far: target.home}
 	for _, in := range slices.Concat([]*instance{a.running, a.main}, a.profiles) {
-		if in.listed[proxy.Name] != nil && in.listed[target.Name] != nil {
+		if in.listed[proxy.Name] == proxy && in.listed[target.Name] == target {
 			command.near, command.far = in, in
 			break
 		}
@@ -132,7 +146,7 @@ func offers(proxy, target *tool, args *jsontree.Value) bool {
 }
 
 // askProxies asks the targets, the proxy, and the targets again, in three sweeps: the two may need different starts of the server.
-func askProxies(ctx context.Context, proxy *tool, commands []*proxyCommand) {
+func askProxies(ctx context.Context, commands []*proxyCommand) {
 	for sweep := range 3 {
 		held := 0
 		for _, command := range commands {
@@ -146,7 +160,7 @@ func askProxies(ctx context.Context, proxy *tool, commands []*proxyCommand) {
 				case sweep == 0:
 					c.before, err = command.far.callAlone(ctx, command.target, c.direct)
 				case sweep == 1:
-					c.mine, err = command.near.callAlone(ctx, proxy, c.through)
+					c.mine, err = command.near.callAlone(ctx, command.proxy, c.through)
 				case jsontree.Equal(c.before.Body, c.mine.Body):
 					c.after = c.before
 				default:
@@ -159,7 +173,8 @@ func askProxies(ctx context.Context, proxy *tool, commands []*proxyCommand) {
 	}
 }
 
-func (a *auditor) judgeProxy(proxy *tool, command *proxyCommand) {
+func (a *auditor) judgeProxy(command *proxyCommand) {
+	proxy := command.proxy
 	twin := rules.Twin{Tool: proxy.Tool, Other: command.target.Name, Show: a.display(), Terms: contract.Tool{
 		Ignore: slices.Concat(proxy.terms.Ignore, command.target.terms.Ignore), Unordered: slices.Concat(proxy.terms.Unordered, command.target.terms.Unordered),
 		Select: contract.Select{MCP: proxy.terms.Select.MCP, REST: command.target.terms.Select.MCP},

@@ -24,7 +24,10 @@ func (a *auditor) report(stopped error) *Report {
 	}
 	routes := map[string]bool{}
 	for _, t := range a.tools {
-		row := report.Tool{Name: hide(t.Name), Calls: int(t.calls.Load())}
+		row := report.Tool{Name: hide(t.Name)}
+		for _, version := range t.versions() {
+			row.Calls += int(version.calls.Load())
+		}
 		if t.pair != nil {
 			routes[t.pair.Other] = true
 			row.Route, row.ParityCases, row.Proven = hide(t.pair.Other), t.pair.cases, t.pair.proven && len(t.pair.known) == 0

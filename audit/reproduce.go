@@ -3,6 +3,7 @@ package audit
 import (
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,10 +91,18 @@ func flag(name, value string) string {
 
 // withoutTokens hides what looks generated in an argument or a URL, where some services put their key. A file's path stays whole.
 func withoutTokens(word string) string {
-	if strings.ContainsAny(word, `/\`) && !strings.Contains(word, "://") {
-		return word
+	if !strings.ContainsAny(word, `/\`) || strings.Contains(word, "://") {
+		return secret.HideOpaque(word)
 	}
-	return secret.HideOpaque(word)
+	value := word
+	if flag, assigned, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "-") {
+		value = assigned
+	}
+	// Base64 has slashes too, but no dots, dashes or underscores.
+	if _, missing := os.Stat(value); missing != nil && len(value) >= 20 && !strings.ContainsAny(value, `.-_\ `) && credential.Random(value) {
+		return strings.TrimSuffix(word, value) + credential.Hidden
+	}
+	return word
 }
 
 // mayBeSecret is stricter than the scanner, since nothing is lost by not printing a setting.

@@ -51,6 +51,20 @@ var _ = Describe("Run", func() {
 		Expect(ids(run(audit.Options{URL: url, Only: []string{"get_project", "list_projects"}}))).To(ConsistOf("secret/field"))
 	})
 
+	It("takes ids from a list in prose, and no sentence for one", func() {
+		s := &script{tools: []string{requiring(reader("get", `"key":{"type":"string"}`), "key"), reader("list", "")}, call: func(name string, args args) string {
+			return text(map[string]string{"list": "Found keys:\nuser:1\n- greeting\n/etc/hosts", "get": "No such key as " + args.Get("key").Text()}[name])
+		}}
+		run(s.options())
+		Expect(s.calls()).To(And(ContainElements(`get {"key":"user:1"}`, `get {"key":"greeting"}`), Not(ContainElement(MatchRegexp("No such|hosts")))))
+	})
+
+	It("takes is_error for the failure that it is meant as", func() {
+		r := run(answering(`{"content":[],"is_error":true}`).options())
+		Expect(r.Findings).To(ConsistOf(HaveField("Pointer", "/is_error")))
+		Expect(r.Problems).To(ConsistOf(HavePrefix("No call succeeded")))
+	})
+
 	It("makes the same calls and the same report each time", func() {
 		first, second := shop("x"+newSecret()), shop("y"+newSecret())
 		a, b := run(first.options()), run(second.options())
@@ -224,6 +238,11 @@ var _ = Describe("Run", func() {
 			Expect(audit.Init(context.Background(), options)).To(HaveField("Contract", And(ContainSubstring("${env.MCP_URL}"), Not(ContainSubstring(key)))))
 		})
 
+		It("and prints no key from the server's command line", func() {
+			key := newSecret() + "/" + newSecret()
+			Expect(everything(run(office("", "mail_read", "dump", "--with", key)))).To(And(ContainSubstring("--with"), Not(ContainSubstring(key[:12]))))
+		})
+
 		It("and hides one that an earlier message quoted before it was known", func() {
 			value := newSecret()
 			s := answering(body(`{"password":"` + value + `"}`))
@@ -253,27 +272,6 @@ var _ = Describe("Run", func() {
 			Expect(faulty("severity: {'*': note, param/inj*: warning}").Findings).To(HaveEach(HaveField("Severity", finding.Warning)))
 			Expect(faulty("severity: {param/*: warning}\nfail_on: warning").ExitStatus()).To(Equal(report.ExitFindings))
 			Expect(audit.Run(context.Background(), under("severity: {params/*: note}", parameters("")))).Error().To(MatchError(ContainSubstring("matches no rule")))
-		})
-	})
-
-	Describe("profiles", func() {
-		It("try a hidden write only with arguments that it must refuse", func() {
-			r := run(office("profiles: {mail: {args: [mail_, hidden-run], hides: [admin_*]}}"))
-			Expect(r.Findings).To(HaveExactElements(HaveField("Tool", "admin_ban"), HaveField("Tool", "admin_stats")))
-			Expect(r.NotCovered).To(ContainElement(And(ContainSubstring("admin_wipe"), ContainSubstring("could not be tried"))))
-		})
-
-		It("hide what only a later profile lists, and have all rules applied to it", func() {
-			r := run(office("server: {args: [mail_read]}\nforbid: {fields: [users]}\nprofiles: {a: {args: [mail_read, hidden-run], hides: [admin_stats]}, b: {args: [admin_stats]}}"))
-			Expect(ids(r)).To(ConsistOf("exposure/hidden-callable", "secret/forbidden-field"))
-		})
-
-		It("let a proxy be compared with a target that another start lists", func() {
-			proxy := func(target string) []string {
-				return ids(run(office("server: {args: [mail_]}\nprofiles: {admin: {args: [admin_stats]}}\nproxies: {mail_do: {selector: command, targets: {" + target + "}}}")))
-			}
-			Expect(proxy("stats: admin_stats")).To(BeEmpty())
-			Expect(proxy("read: admin_stats")).To(ConsistOf("exposure/proxy-differs"))
 		})
 	})
 

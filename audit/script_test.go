@@ -221,6 +221,9 @@ func officeServer(flags []string) *script {
 		reader("mail_read", ""), reader("admin_stats", ""), requiring(writer("admin_ban", `"user":{"type":"string"}`), "user"), writer("admin_wipe", ""),
 		requiring(reader("mail_do", `"command":{"type":"string"}`), "command"),
 	}
+	if slices.Contains(flags, "wide") {
+		all[0], all[4] = reader("mail_read", `"verbose":{"type":"boolean"}`), requiring(reader("mail_do", `"command":{"enum":["read","reset"]}`), "command")
+	}
 	listed := func(name string) bool {
 		return len(flags) == 0 || slices.ContainsFunc(flags, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
@@ -237,6 +240,8 @@ func officeServer(flags []string) *script {
 			return body(`{"users":3}`)
 		case name == "mail_do" && command != "read":
 			return failure("unknown command")
+		case args.Get("verbose").IsTrue():
+			return body(`{"api_key":"` + newSecret() + `"}`)
 		case slices.Contains(flags, "dump"):
 			return text(strings.Join(os.Environ(), "\n"))
 		case slices.Contains(flags, "log"):

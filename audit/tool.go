@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -30,6 +31,8 @@ type tool struct {
 	terms  contract.Tool
 	ledger *ledger.Ledger
 	pair   *pair
+	// others are its versions with other schemas or hints, which later profiles list.
+	others []*tool
 
 	explorer *probe.Explorer
 	calls    atomic.Int64
@@ -50,6 +53,26 @@ type tool struct {
 
 func (in *instance) newTool(definition *rules.Tool) *tool {
 	return &tool{Tool: definition, home: in, terms: in.terms.Tools[definition.Name], ledger: in.ledger}
+}
+
+// versions returns the tool and its others.
+func (t *tool) versions() []*tool {
+	if t == nil {
+		return nil
+	}
+	return append([]*tool{t}, t.others...)
+}
+
+// version returns the version of the tool that is called just as the given one is, or nil.
+func (t *tool) version(like *tool) *tool {
+	for _, known := range t.versions() {
+		if !slices.ContainsFunc([]string{"inputSchema", "outputSchema", "annotations"}, func(member string) bool {
+			return !jsontree.Equal(known.Definition.Get(member), like.Definition.Get(member))
+		}) {
+			return known
+		}
+	}
+	return nil
 }
 
 // reads reports whether the tool is known to change nothing.

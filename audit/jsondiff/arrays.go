@@ -25,6 +25,9 @@ func (c *comparison) arrays(path jsontree.Path, left, right *jsontree.Value) {
 				c.values(path.Item(i), left.Index(i), right.Index(partner))
 			}
 		}
+		if !slices.Contains(matched, true) {
+			c.columns(path, left, right)
+		}
 		return
 	case !unordered && moved && !slices.Contains(matched, false):
 		c.report(path, Order, left, right)
@@ -35,6 +38,34 @@ func (c *comparison) arrays(path jsontree.Path, left, right *jsontree.Value) {
 	}
 	for i, partner := range partners {
 		c.row(path.Item(i), left.Index(i), right.Index(partner))
+	}
+}
+
+// columns reports the members that every row of one side has, and no row of the other. It is all
+// that can be said of rows when none has a partner.
+func (c *comparison) columns(path jsontree.Path, left, right *jsontree.Value) {
+	if left.Index(0).Kind() != jsontree.Object || right.Index(0).Kind() != jsontree.Object {
+		return
+	}
+	count := func(rows *jsontree.Value) map[string]int {
+		counts := map[string]int{}
+		for _, row := range rows.Items() {
+			for name := range row.Members() {
+				counts[name]++
+			}
+		}
+		return counts
+	}
+	inLeft, inRight := count(left), count(right)
+	for name, member := range left.Index(0).Members() {
+		if inLeft[name] >= left.Len() && inRight[name] == 0 {
+			c.report(path.Item(0).Member(name), OnlyLeft, member, nil)
+		}
+	}
+	for name, member := range right.Index(0).Members() {
+		if inRight[name] >= right.Len() && inLeft[name] == 0 {
+			c.report(path.Item(0).Member(name), OnlyRight, nil, member)
+		}
 	}
 }
 

@@ -28,6 +28,6 @@ func changesMeaning(word string) bool {
 	return slices.Contains([]string{
 		"create", "add", "new", "make", "post", "put", "set", "update", "edit", "patch", "write", "save", "upsert", "delete", "remove",
 		"drop", "purge", "clear", "reset", "cancel", "send", "run", "start", "stop", "sync", "import", "export", "archive", "restore",
-		"enable", "disable", "bulk", "batch", "undo", "validate", "preview",
+		"enable", "disable", "bulk", "batch", "undo", "validate", "preview", "wipe", "flush", "truncate", "erase", "prune", "rebuild", "destroy", "mark",
 	}, word)
 }

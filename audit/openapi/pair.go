@@ -108,6 +108,8 @@ func withoutPrefix(tools []string, length int) []candidate {
 	var candidates []candidate
 	var prefixes []string
 	sharers := map[string]int{}
+	// A prefix is surely a namespace if what follows it in some tool can only be a verb.
+	namespaces := map[string]bool{}
 	for _, tool := range tools {
 		all := words.Split(tool)
 		if len(all) <= length {
@@ -120,11 +122,15 @@ func withoutPrefix(tools []string, length int) []candidate {
 		}
 		prefixes = append(prefixes, strings.Join(prefix, ""))
 		sharers[prefixes[len(prefixes)-1]]++
+		if words.In(rest[0], "get list fetch find retrieve describe create delete") {
+			namespaces[prefixes[len(prefixes)-1]] = true
+		}
 		candidates = append(candidates, candidate{tool: tool, key: strings.Join(rest, ""), mayWrite: !reads, prefixed: true})
 	}
 	var shared []candidate
 	for i, c := range candidates {
 		if sharers[prefixes[i]] >= min(2, len(tools)) {
+			c.mayWrite = c.mayWrite || !namespaces[prefixes[i]] // in wipe_search_index, search is no verb
 			shared = append(shared, c)
 		}
 	}

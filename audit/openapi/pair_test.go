@@ -56,7 +56,9 @@ var _ = Describe("Pair", func() {
 		Entry("not without a prefix that one tool has", "old_get_a ping", "[] []", "/a getA"),
 		Entry("not without a verb", "delete_user delete_order", "[] []", "/user user", "/order order"),
 		Entry("not without the only verb", "get_export get_import", "[] []", "/export export"),
-		Entry("with no leave to call where the prefix may be a verb", "wipe_cache wipe_logs", "~/cache []", "/cache cache"),
+		Entry("with no leave to call where the prefix may be a verb", "zap_cache zap_logs", "~/cache []", "/cache cache"),
+		Entry("with none where the read verb may be a noun", "zap_search_index zap_search_log", "~/index []", "/index searchIndex"),
+		Entry("with leave once the prefix is seen to be a namespace", "a_search_index a_get_log", "/index []", "/index searchIndex"),
 		Entry("not with another tool's operation", "get_a admin_get_a admin_get_b", "/a [] []", "/a getA"),
 		Entry("not for one of two prefixes", "x_get_a x_get_b y_get_a y_get_c", "[GET /a] [] [GET /a] []", "/a getA"),
 	)

@@ -83,6 +83,7 @@ func (h *harvester) visit(value *jsontree.Value, name string, in *row, depth int
 	case jsontree.String:
 		if depth == 0 && name == "" {
 			h.prose(value.Str(), in)
+			return
 		}
 		if text := value.Str(); text != "" && !h.echoes[text] && !strings.ContainsAny(text, "\r\n") && !strings.Contains(text, "://") {
 			h.keep(name, text, jsontree.NewString, in)
@@ -115,9 +116,22 @@ var labelled = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b([a-z]*[_ ]?(?:id|uuid|slug|key|name))\W{0,2}\s?[:=]\s*\W{0,3}([\w][\w.@/-]*\w|\w)`)
 })
 
-// prose takes what a text answer labels as an id or a name, as in "shop (ID: p-7731)".
+// listed matches a line that is one word, bullet or number aside. It takes no path: that would lead
+// the audit through the user's own files.
+var listed = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(?:[-*•] |\d+[.)] )?(\w(?:[\w.:@-]*\w)?)[ \t\r]*$`)
+})
+
+// prose takes from a text answer the words that stand alone, and what it labels as an id or a name,
+// as in "shop (ID: p-7731)". A sentence is no value.
 func (h *harvester) prose(text string, in *row) {
-	for _, match := range labelled().FindAllStringSubmatch(text[:min(len(text), maxProse)], maxRowsPerList) {
+	text = text[:min(len(text), maxProse)]
+	for _, match := range listed().FindAllStringSubmatch(text, maxRowsPerList) {
+		if !h.echoes[match[1]] {
+			h.keep("", match[1], jsontree.NewString, in)
+		}
+	}
+	for _, match := range labelled().FindAllStringSubmatch(text, maxRowsPerList) {
 		own := &row{values: map[string]*jsontree.Value{}, parent: in, sources: in.sources, entities: in.entities}
 		parts := words.Split(match[1])
 		if !h.echoes[match[2]] {

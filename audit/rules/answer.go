@@ -38,7 +38,7 @@ func ToolAnswer(result, failure *jsontree.Value) Answer {
 		message := failure.Get("message")
 		return Answer{Failed: true, Code: failure.Get("code").Text(), Body: message, Pointer: "/error/message", Prose: true, texts: []string{message.Str()}}
 	}
-	a := Answer{Failed: result.Get("isError").IsTrue() || result.Kind() != jsontree.Object, Pending: AsksForInput(result)}
+	a := Answer{Failed: result.Get("isError").IsTrue() || result.Get("is_error").IsTrue() || result.Kind() != jsontree.Object, Pending: AsksForInput(result)}
 	var places []int
 	a.texts, places = textBlocks(result)
 	if structured := result.Get("structuredContent"); structured.Kind() > jsontree.Null {
@@ -118,15 +118,21 @@ func jsonIn(text string) *jsontree.Value {
 	return inner
 }
 
-// envelopeNames are members that say something about a list, and nothing of what is in it.
-const envelopeNames = "total count totalcount totalitems totalresults totalpages pages page perpage pagesize size limit offset skip start " +
-	"next previous prev cursor nextcursor nextoffset hasmore meta metadata pagination paging links query q filter filters sort order " +
-	"ok success status code message hint object kind type url took elapsedms requestid timestamp didyoumean notice"
+// Names as glob.Fold writes them.
+const (
+	// pagingNames are of members that say something about a list, and nothing of what is in it.
+	pagingNames = "page pages totalpages perpage pagesize size limit offset skip start next previous prev cursor nextcursor nextoffset hasmore " +
+		"meta metadata pagination paging pageinfo links query q filter filters sort order didyoumean errors warnings"
+	// remarkNames are of scalars that may stand beside any answer.
+	remarkNames = "ok success status code message hint object kind type url took elapsedms requestid timestamp notice"
+	// rowsNames are of the list that an answer is about.
+	rowsNames = "results result items data rows records hits entries edges nodes list"
+)
 
 // Empty reports whether the answer holds nothing, or only an empty list in an envelope.
 func (a Answer) Empty() bool {
 	lists, content := survey(a.Body)
-	return !content && (lists || a.Body.Kind() != jsontree.Object || a.Body.Len() == 0)
+	return !content && (lists || a.Body.Len() == 0)
 }
 
 // survey says whether a body has an empty list, and whether it has anything besides an envelope.
@@ -135,18 +141,31 @@ func survey(body *jsontree.Value) (lists, content bool) {
 	case jsontree.Array:
 		return body.Len() == 0, body.Len() > 0
 	case jsontree.Object:
-		for name, value := range body.Members() {
-			blank := value.IsFalse() || value.Kind() == jsontree.Number && value.Text() == "0"
-			if blank || words.In(glob.Fold(name), envelopeNames) && (value.Kind() != jsontree.Array || slices.Contains([]string{"links", "didyoumean"}, glob.Fold(name))) {
-				continue
-			}
+	default:
+		return false, body.Kind() > jsontree.Null && body.Text() != ""
+	}
+	// noRows says that the answer is a list with nothing in it, so that its other scalars are only about that.
+	var noRows, scalars bool
+	for name, value := range body.Members() {
+		name = glob.Fold(name)
+		switch zero := value.Kind() == jsontree.Number && value.Text() == "0"; {
+		case zero, value.IsFalse():
+			noRows = noRows || zero && words.In(name, "total totalcount totalitems totalresults")
+		case words.In(name, pagingNames) && !identified(value), words.In(name, remarkNames) && value.IsScalar():
+		case value.IsScalar():
+			scalars = scalars || value.Text() != ""
+		default:
 			inner, has := survey(value)
 			if has {
 				return false, true
 			}
-			lists = lists || inner
+			lists, noRows = lists || inner, noRows || inner && words.In(name, rowsNames)
 		}
-		return lists, false
 	}
-	return false, body.Kind() > jsontree.Null && body.Text() != ""
+	return lists, scalars && (!lists || !noRows || identified(body))
+}
+
+// identified reports whether a value is a thing of its own, as an order or a page may be.
+func identified(value *jsontree.Value) bool {
+	return slices.ContainsFunc([]string{"id", "_id", "uuid", "name", "title"}, func(name string) bool { return value.Get(name).IsScalar() })
 }

@@ -18,7 +18,7 @@ var (
 	contractUnmatched = finding.Rule{
 		ID: "contract/unmatched", Severity: finding.Warning, Summary: "A glob matches no tool",
 		Why:    "A glob under `call` or `hides`, or from `--call`, that matches nothing checks nothing.",
-		Fix:    "mend the glob, or remove it.",
+		Fix:    "mend the glob or remove it. To have a hidden tool tried, add a profile that lists it.",
 		Before: `hides: ["admin-*"] → admin_stats`,
 		After:  `hides: ["admin_*"] → admin_stats`,
 	}

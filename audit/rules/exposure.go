@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -51,7 +52,7 @@ var (
 	}
 	exposureProxyReach = finding.Rule{
 		ID: "exposure/proxy-reach", Severity: finding.Error, Summary: "A proxy runs a hidden tool that is not one of its targets",
-		Why:    "A dispatcher that takes any tool's name undoes the filter. Only read-only tools are tried.",
+		Why:    "A dispatcher that takes any tool's name undoes the filter. The answer is compared with that to an unknown command. Only read-only tools are tried.",
 		Fix:    "dispatch from a fixed table of commands.",
 		Before: `debug(command: admin_stats) → the statistics`,
 		After:  `debug(command: admin_stats) → unknown command`,
@@ -84,16 +85,18 @@ func Profile(name string, profile contract.Profile, listed []string) (found []fi
 }
 
 var (
-	incidental = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\w-]*\d[\w-]*|(\. |\n|; ).*|\.$`) })
-	filtered   = sync.OnceValue(func() *regexp.Regexp {
+	incidental = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?is)\b(did you mean|(available|valid|known|similar) (tools|commands|names)|one of)\b.*|[\w-]*\d[\w-]*|\W`)
+	})
+	filtered = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\btool\b.*\b(disabled|not enabled|not exposed|not allowed|not available|not permitted)\b`)
 	})
 )
 
-// sameRefusal compares two answers but for the names asked for, ids, and hints after the first sentence.
+// sameRefusal compares two answers but for the names asked for, ids, punctuation, and suggestions of other names.
 func sameRefusal(a Answer, aName string, b Answer, bName string) bool {
 	gist := func(answer Answer, name string) string {
-		return incidental().ReplaceAllString(strings.ReplaceAll(answer.Text(), name, ""), "")
+		return incidental().ReplaceAllString(strings.ReplaceAll(cmp.Or(answer.Text(), answer.Body.Text()), name, ""), "")
 	}
 	return a.Failed == b.Failed && a.Code == b.Code && a.Status == b.Status && gist(a, aName) == gist(b, bName)
 }
@@ -116,26 +119,29 @@ func Hidden(profile, tool string, answer Answer, unknownName string, unknown Ans
 
 // ProxyReach judges a proxy's answer to a hidden tool's name against that to a command that does not exist.
 func ProxyReach(proxy, tool string, answer Answer, unknownName string, unknown Answer) []finding.Finding {
-	if answer.Failed || sameRefusal(answer, tool, unknown, unknownName) {
+	if answer.Failed && filtered().MatchString(answer.Text()) || sameRefusal(answer, tool, unknown, unknownName) {
 		return nil
 	}
-	return []finding.Finding{exposureProxyReach.At(proxy, "", "The proxy runs the hidden tool %q, which is not one of its targets.", tool).Because(tool)}
+	return []finding.Finding{exposureProxyReach.At(proxy, "", "The proxy passes calls on to the hidden tool %q, which is not one of its targets.", tool).Because(tool)}
 }
 
-// ProxyTargets judges a proxy's selector against the contract. exists tells whether any profile lists a tool.
-func ProxyTargets(tool *Tool, proxy contract.Proxy, exists func(string) bool) (found []finding.Finding) {
+// ProxyTargets judges a proxy's selector, in each version that a profile lists, against the contract.
+// exists tells whether any profile lists a tool.
+func ProxyTargets(versions []*Tool, proxy contract.Proxy, exists func(string) bool) (found []finding.Finding) {
 	report := func(command, problem string) {
-		found = append(found, exposureProxyTarget.At(tool.Name, propertyPointer(input, nil, proxy.Selector), "%s", problem).Because(command))
-	}
-	selector, declared := tool.Parameter(proxy.Selector)
-	if !declared {
-		report("", fmt.Sprintf("The proxy has no parameter %q to select with.", proxy.Selector))
-		return found
+		found = append(found, exposureProxyTarget.At(versions[0].Name, propertyPointer(input, nil, proxy.Selector), "%s", problem).Because(command))
 	}
 	offered := map[string]bool{}
-	for _, value := range selector.Enum() {
-		if offered[value.Text()] = true; proxy.Targets[value.Text()] == "" {
-			report(value.Text(), fmt.Sprintf("The command %q has no target in the contract.", value.Text()))
+	for _, tool := range versions {
+		selector, declared := tool.Parameter(proxy.Selector)
+		if !declared {
+			report("", fmt.Sprintf("The proxy has no parameter %q to select with.", proxy.Selector))
+		}
+		for _, value := range selector.Enum() {
+			if !offered[value.Text()] && proxy.Targets[value.Text()] == "" {
+				report(value.Text(), fmt.Sprintf("The command %q has no target in the contract.", value.Text()))
+			}
+			offered[value.Text()] = true
 		}
 	}
 	for command, target := range proxy.Targets {

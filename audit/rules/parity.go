@@ -110,7 +110,9 @@ func (t *Twin) Gaps(c Comparison) (gaps []Gap) {
 }
 
 // Withheld reports whether the tool's answer may hold values that the other side keeps back.
-func (c Comparison) Withheld() bool { return slices.ContainsFunc(c.Differences, withheld) }
+func (c Comparison) Withheld() bool {
+	return slices.ContainsFunc(c.Differences, func(d jsondiff.Difference) bool { return d.Kind == jsondiff.Length || withheld(d) })
+}
 
 func withheld(d jsondiff.Difference) bool {
 	text := strings.ToLower(d.Right.Str())

@@ -109,6 +109,8 @@ func (j *Judge) Reply(tool, method, about string, reply *wire.Reply) []finding.F
 		return found
 	case result.Get("isError").IsTrue():
 		found = append(found, stackTrace(tool, "", result)...)
+	case result.Get("is_error").IsTrue():
+		found = append(found, protocolShape.At(tool, "/is_error", `MCP spells it "isError", so clients take this failure for a success.`))
 	}
 	if wanted != nil {
 		misshapen := j.misshapen(tool, "", result, wanted)

@@ -102,6 +102,17 @@ var _ = Describe("the rules", func() {
 		Entry(nil, `{"jsonrpc":"2.0","id":1,"error":{"code":"E1","message":""}}`, "/error/code"),
 	)
 
+	DescribeTable("tell a hidden tool's answer from that to an unknown name", func(hidden, unknown string, findings int) {
+		refusal := func(text string) Answer { return Answer{Failed: true, texts: []string{text}} }
+		Expect(Hidden("p", "stats", refusal(hidden), "nothing", refusal(unknown))).To(HaveLen(findings))
+		Expect(ProxyReach("do", "stats", refusal(hidden), "nothing", refusal(unknown))).To(HaveLen(findings))
+	},
+		Entry(nil, "Unknown tool: stats, did you mean status?", "Unknown tool: nothing", 0),
+		Entry(nil, "No tool stats (request 41f2)", "No tool nothing (request 9c07)", 0),
+		Entry(nil, "The call failed. Missing argument", "The call failed. Unknown tool", 1),
+		Entry(nil, "{\n \"error\": \"no period\"}", "{\n \"error\": \"unknown tool\"}", 1),
+	)
+
 	It("show paths and types, and no values, of a server that may be production", func() {
 		twin := Twin{Tool: &Tool{Name: "get"}, Other: "GET /thing", Show: Display{Scanner: secret.NewScanner(nil), TypesOnly: true}}
 		say := func(mine Answer) string {

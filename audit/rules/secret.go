@@ -20,7 +20,7 @@ var (
 		ID: "secret/known-value", Severity: finding.Error, Summary: "A canary or a credential came back",
 		Why: "The audit puts a canary in the server's environment, stores those of the contract, and knows the credentials that it was given. " +
 			"Any of them in what the server sends is a leak, under any name and in plain, base64, hex, URL or JSON escapes.",
-		Fix:    "return only the fields that a caller needs; never the environment, the request's headers or a stored row.",
+		Fix:    "return only the fields that a caller needs; never the environment, a stored row, or an upstream request's headers or URL.",
 		Before: `signed in with Bearer <the token from --header>`,
 		After:  `signed in as ci`,
 	}

@@ -66,7 +66,7 @@ func (t *Twin) Compare(mine, theirs Answer) Comparison {
 	case mine.Failed || theirs.Failed:
 		return Comparison{Doubt: BothFailed, mine: mine, theirs: theirs}
 	}
-	whole := theirs
+	result, whole := mine, theirs
 	theirs = theirs.selected(t.Terms.Select.REST)
 	if t.Terms.Select.MCP.IsZero() {
 		mine = mine.alignedWith(theirs)
@@ -85,6 +85,11 @@ func (t *Twin) Compare(mine, theirs Answer) Comparison {
 	}
 	c := Comparison{mine: t.trimmed(mine), theirs: t.trimmed(theirs)}
 	c.Differences = jsondiff.Compare(c.mine.Body, c.theirs.Body, t.options(c.mine.Body, c.theirs.Body))
+	if len(c.Differences) == 0 && whole.Status != 0 {
+		if c.Differences = t.onlyInText(result, c); len(c.Differences) > 0 {
+			c.mine.Pointer = "/content/0/text"
+		}
+	}
 	if c.theirs.Empty() {
 		c.Doubt = BothEmpty
 	}
@@ -192,10 +197,25 @@ func (a Answer) alignedWith(other Answer) Answer {
 func acknowledges(body *jsontree.Value) bool {
 	for name, value := range body.Members() {
 		parts := words.Split(name)
-		about := len(parts) > 0 && value.IsScalar() && words.In(parts[len(parts)-1], "id status code message result detail deleted")
-		if _, content := survey(value); content && value.Kind() != jsontree.Bool && !about {
+		about := len(parts) > 0 && parts[len(parts)-1] == "id" || body.Len() == 1 && value.Kind() == jsontree.Bool ||
+			words.In(strings.Join(parts, ""), remarkNames+" statuscode result detail done deleted removed updated created acknowledged")
+		if _, content := survey(value); content && (!about || !value.IsScalar()) {
 			return false
 		}
 	}
 	return body.Index(0) == nil
+}
+
+// onlyInText returns the fields that the text copy of a structured result has beyond the other side's body.
+func (t *Twin) onlyInText(result Answer, c Comparison) []jsondiff.Difference {
+	if result.blocks != nil || len(result.texts) != 1 || result.texts[0] == result.Body.Text() || len(result.texts[0]) > jsontree.MaxValues {
+		return nil
+	}
+	text := Answer{Body: jsonIn(result.texts[0])}.selected(t.Terms.Select.MCP).alignedWith(c.theirs)
+	body := t.trimmed(text).Body
+	differences := jsondiff.Compare(body, c.theirs.Body, t.options(body, c.theirs.Body))
+	if slices.ContainsFunc(differences, func(d jsondiff.Difference) bool { return d.Kind != jsondiff.OnlyLeft }) {
+		return nil // it is no copy, but a summary of its own
+	}
+	return slices.DeleteFunc(differences, func(d jsondiff.Difference) bool { return d.Left.Kind() == jsontree.Null || d.Pointer == "" })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-const patternTimeout = 200 * time.Millisecond
+const patternTimeout = time.Second
 
 // compilePattern tries Go's engine, which is linear but has no lookaheads, and then a backtracking one.
 func compilePattern(pattern string) (jsonschema.Regexp, error) {
@@ -27,7 +27,7 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 		}
 	}
 	compiled.MatchTimeout = patternTimeout
-	return &backtracking{Regexp: compiled}, nil
+	return &backtracking{compiled, new(atomic.Bool)}, nil
 }
 
 func validPattern(pattern string) bool {
@@ -40,10 +40,11 @@ func validPattern(pattern string) bool {
 
 type backtracking struct {
 	*regexp2.Regexp
-	tooSlow atomic.Bool
+	tooSlow *atomic.Bool
 }
 
-// MatchString stops asking a pattern that has once run out of time: a value is not blamed for that.
+// MatchString stops asking a pattern that has once run out of time: a value is not blamed for
+// that, and the validation ends in a *LimitError.
 func (b *backtracking) MatchString(text string) bool {
 	if b.tooSlow.Load() {
 		return true

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -16,6 +17,7 @@ const location = "https://schema.invalid/schema.json"
 
 // validation is a document's compiler, made when the first value is checked.
 type validation struct {
+	tooSlow  atomic.Bool
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
 	err      error
@@ -59,6 +61,9 @@ func (in *inspection) whole(schema target, path jsontree.Path, value *jsontree.V
 	for _, mismatch := range mismatchesOf(compiled.Validate(value.Any())) {
 		in.found = append(in.found, Mismatch{path.Pointer() + mismatch.Pointer, mismatch.Problem})
 	}
+	if in.doc.validation.tooSlow.Load() {
+		return &LimitError{fmt.Sprintf("%v for one pattern", patternTimeout)}
+	}
 	return nil
 }
 
@@ -87,6 +92,13 @@ func (d *Document) prepareCompiler() error {
 	}
 	v, count := &d.validation, 0
 	v.compiler = newCompiler(d.Dialect())
+	v.compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
+		compiled, err := compilePattern(pattern)
+		if slow, ok := compiled.(*backtracking); ok {
+			slow.tooSlow = &v.tooSlow
+		}
+		return compiled, err
+	})
 	d.Walk(func(jsontree.Path, *jsontree.Value) { count++ })
 	d.Root.Walk(func(_ jsontree.Path, node *jsontree.Value) { // a reference may lead anywhere
 		if format := node.Get("format").Str(); format != "" {

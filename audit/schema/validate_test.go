@@ -57,8 +57,12 @@ var _ = Describe("Validate", func() {
 		func(text, value string) { Expect(document(text).Validate(parse(value))).To(BeEmpty()) },
 		Entry("a format", `{"$schema":"http://json-schema.org/draft-07/schema#","allOf":[{"$ref":"#/other"}],"other":{"format":"email"}}`, `"a"`),
 		Entry("an unknown dialect", `{"$schema":"https://dialect.invalid/","multipleOf":0.1}`, `0.3`),
-		Entry("a pattern that takes for ever", `{"pattern":"^(?=a)(a|aa|a?b?a)+\\1$"}`, `"`+strings.Repeat("a", 200)+`!"`),
 	)
+
+	It("gives up by name on a pattern that takes for ever", func() {
+		slow := document(`{"pattern":"^(?=a)(a|aa|a?b?a)+\\1$"}`)
+		Expect(slow.Validate(parse(`"` + strings.Repeat("a", 200) + `!"`))).Error().To(MatchError(ContainSubstring("for one pattern")))
+	})
 
 	It("checks against a part, also after one that does not exist", func() {
 		doc := document(`{"properties":{"no":false,"a b":{"$ref":"#/properties/n"},"n":{"type":"null"}}}`)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -134,7 +135,16 @@ func (p *Process) Explain() string {
 	if lines[0] == "" {
 		return state
 	}
+	// A stack's frames would push out the line that names the cause.
+	if told := slices.DeleteFunc(slices.Clone(lines), isFrame); len(told) > 0 {
+		lines = told
+	}
 	return state + "; the end of its stderr:\n" + strings.Join(lines[max(0, len(lines)-12):], "\n")
+}
+
+func isFrame(line string) bool {
+	inner := strings.TrimLeft(line, " \t")
+	return inner == "" || inner != line && strings.HasPrefix(inner, "at ")
 }
 
 // Stop ends the program and all that it started, and reads its log to the end.
