@@ -44,6 +44,8 @@ var _ = Describe("free text", func() {
 		token: |⏎  §⏎
 		- name: SHOP_TOKEN⏎  value: §
 		[{'name': 'SHOP_TOKEN', 'value': '§'}]
+		[{"value":"plain-enough","name":"Accept"},{"value":"§","name":"X-Api-Key"}]
+		Header(value='§', name='X-Api-Key')
 		Variable(value='§', is_secret=True)
 		- key: HOOK⏎  sensitive: true⏎  value: §
 		https://maps.invalid/find?q=inn&key=§

@@ -1,6 +1,9 @@
 package credential
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // style is how a name and its value are written, which tells data from code and prose.
 type style uint8
@@ -39,7 +42,7 @@ func (f *finder) assignment(i int) Match {
 	case strings.EqualFold(name, "name") || strings.EqualFold(name, "key"):
 		f.label = after
 	case strings.EqualFold(name, "value"):
-		if name = f.labelBefore(start, name); !Named(name) && isFlagged(text, start) {
+		if name = cmp.Or(f.labelBefore(start), labelAfter(text, after), name); !Named(name) && isFlagged(text, start) {
 			return f.judge(name, Likely, after, loose)
 		}
 	case text[i] == '=' && strings.HasSuffix(text[:start], ": ") && isBlank(text[i-1]) && !Named(name): // name: type = value
@@ -93,13 +96,32 @@ func ratePhrase(text string, start int, name string) (string, Strength) {
 	return name, strength
 }
 
-// labelBefore returns the name in a pair such as `name: DB_PASSWORD, value: …`, or else the fallback.
-func (f *finder) labelBefore(i int, fallback string) string {
+// labelBefore returns the name in a pair such as `name: DB_PASSWORD, value: …`, or "".
+func (f *finder) labelBefore(i int) string {
 	if f.label == 0 || f.label > i || i-f.label > longestName || strings.ContainsAny(f.text[f.label:i], "})") {
-		return fallback
+		return ""
 	}
 	label := readValue(f.text[:i], f.label)
 	return f.text[label.start:label.end]
+}
+
+// labelAfter returns the name in a pair such as `{"value": …, "name": "DB_PASSWORD"}`, whose value begins at i, or "".
+// The pair must end in a bracket: on loose lines, the next name is as likely the next pair's.
+func labelAfter(text string, i int) string {
+	const longestValue = 4 << 10
+	text = text[:min(len(text), i+longestValue)]
+	rest := text[readValue(text, i).end:]
+	end := strings.IndexAny(rest[:min(len(rest), 2*longestName)], "{}()")
+	if end < 0 || !oneOf(rest[end], "})") {
+		return ""
+	}
+	for member := range strings.SplitSeq(rest[:end], ",") {
+		if separator := strings.IndexAny(member, ":="); separator >= 0 && vocabulary(" name key ").has(strings.Trim(member[:separator], "\"'\\ \t\r\n")) {
+			label := readValue(member, separator+1)
+			return member[label.start:label.end]
+		}
+	}
+	return ""
 }
 
 // blockLabel returns the name in Terraform's `variable "name" { default = … }` or `output "name" { value = … }`,
@@ -142,7 +164,8 @@ func staysOpen(body string) bool {
 // isFlagged reports whether the record around i says is_secret: true or the like.
 func isFlagged(text string, i int) bool {
 	inRecord := func(c byte) bool { return !oneOf(c, "{}()") }
-	before, after := text[skipBack(text, i, inRecord):i], text[i:skip(text[:min(len(text), i+2*longestName)], i, inRecord)]
+	near := text[max(0, i-2*longestName):i]
+	before, after := near[skipBack(near, len(near), inRecord):], text[i:skip(text[:min(len(text), i+2*longestName)], i, inRecord)]
 	before = before[strings.LastIndex(before, "- ")+1:]
 	after, _, _ = strings.Cut(after, "- ")
 	for _, record := range [...]string{before, after} {
