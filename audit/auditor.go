@@ -80,9 +80,12 @@ func (a *auditor) newCanary(label string) string {
 	return canary
 }
 
+// ownsServer reports whether the audit starts and stops the server, and does not only connect to it.
+func (a *auditor) ownsServer() bool { return a.terms.command != nil || a.Serve != nil }
+
 // open brings up the REST twin and the server, and sets them up.
 func (a *auditor) open(ctx context.Context) error {
-	if a.terms.command != nil || a.Serve != nil {
+	if a.ownsServer() {
 		a.canary = a.newCanary("a canary in the server's environment")
 		for _, variable := range os.Environ() {
 			name, value, _ := strings.Cut(variable, "=")

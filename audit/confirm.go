@@ -143,7 +143,7 @@ func (in *instance) shrink(ctx context.Context, t *tool, c probe.Case, gaps []ru
 func (in *instance) reportGaps(t *tool, c probe.Case, gaps []rules.Gap) {
 	var cause, optional []string
 	for name := range c.Args.Members() {
-		if cause = append(cause, name); !t.Input.Root.Get("required").Contains(jsontree.NewString(name)) {
+		if cause = append(cause, name); !t.Requires(name) {
 			optional = append(optional, name)
 		}
 	}

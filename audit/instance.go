@@ -211,7 +211,7 @@ func (in *instance) stop() {
 	if in.process != nil {
 		in.process.Stop()
 	}
-	if in.terms.command != nil || in.Serve != nil {
+	if in.ownsServer() {
 		in.stepsDone, in.restAwaited = 0, false // what it held in memory is gone
 	}
 	in.conn, in.process = nil, nil

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/lorekeeper/lorekeeper/audit/finding"
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/rules"
 	"github.com/lorekeeper/lorekeeper/audit/snapshot"
@@ -121,15 +122,20 @@ func (in *instance) admit(definitions []*jsontree.Value) {
 		in.ledger.Add(in.rules.Definition(unjudged[i].Tool)...)
 		return true
 	})
-	for _, f := range in.rules.Catalog(listed) {
-		if in.chosen(f.Tool) {
-			in.ledger.Add(f)
-		}
-	}
+	in.addChosen(in.rules.Catalog(listed)...)
 }
 
 // chosen reports whether Only lets the audit look at a tool.
 func (a *auditor) chosen(name string) bool { return len(a.Only) == 0 || glob.Any(a.Only, name) }
+
+// addChosen files those of the findings that are about chosen tools.
+func (a *auditor) addChosen(found ...finding.Finding) {
+	for _, f := range found {
+		if a.chosen(f.Tool) {
+			a.ledger.Add(f)
+		}
+	}
+}
 
 // readCatalog audits a saved list.
 func (a *auditor) readCatalog(ctx context.Context) error {

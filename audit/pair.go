@@ -75,9 +75,7 @@ func (in *instance) pair(ctx context.Context) error {
 				taken = append(taken, operation)
 				continue
 			}
-			if in.chosen(t.Name) {
-				in.ledger.Add(rules.UndocumentedRoute(t.Name, t.terms.Route.String()))
-			}
+			in.addChosen(rules.UndocumentedRoute(t.Name, t.terms.Route.String()))
 		}
 		in.bind(t, openapi.Bare(t.terms.Route.Method, route), in.rest.url, nil, true)
 	}
@@ -89,8 +87,8 @@ func (in *instance) pair(ctx context.Context) error {
 	for _, name := range others {
 		if match, ok := pairing.Pairs[name]; ok {
 			in.bind(in.listed[name], match.Operation, document.BaseURL(in.rest.url), api, match.ByID)
-		} else if candidates := pairing.Ambiguous[name]; candidates != nil && in.chosen(name) {
-			in.ledger.Add(rules.AmbiguousPair(name, candidates))
+		} else if candidates := pairing.Ambiguous[name]; candidates != nil {
+			in.addChosen(rules.AmbiguousPair(name, candidates))
 		}
 	}
 	for _, operation := range document.Operations {

@@ -37,7 +37,7 @@ func (j *job) comparable() bool {
 	}
 	// What the route does not take, such as a choice of format, may change the tool's answer honestly.
 	return p.api == nil || !slices.ContainsFunc(p.binding.Unbound(), func(name string) bool {
-		return j.Args.Get(name) != nil && !t.Input.Root.Get("required").Contains(jsontree.NewString(name))
+		return j.Args.Get(name) != nil && !t.Requires(name)
 	})
 }
 

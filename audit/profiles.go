@@ -30,11 +30,7 @@ func (a *auditor) auditProfiles(ctx context.Context) error {
 		a.profiles = append(a.profiles, in)
 		err := in.open(ctx)
 		if err == nil {
-			for _, f := range rules.Profile(name, in.profile, slices.Sorted(maps.Keys(in.listed))) {
-				if a.chosen(f.Tool) {
-					a.ledger.Add(f)
-				}
-			}
+			a.addChosen(rules.Profile(name, in.profile, slices.Sorted(maps.Keys(in.listed)))...)
 			err = in.audit(ctx)
 		}
 		if err == nil {
@@ -95,7 +91,7 @@ func (in *instance) tryHidden(ctx context.Context, tools []*tool) error {
 // harmlessArguments returns arguments with which the tool changes nothing, or nil if there are none.
 func (t *tool) harmlessArguments() *jsontree.Value {
 	if t.reads() {
-		return probe.NewExplorer(t.Name, t.Input, nil, 0).Reach(&probe.Pool{})[0].Args
+		return probe.Plainest(t.Input)
 	}
 	if t.home.guarded() {
 		return nil

@@ -70,10 +70,21 @@ func (a *auditor) auditProxies(ctx context.Context) error {
 	return nil
 }
 
+// listedCommand returns a command as the selector's enum has it, which may be a number, or nil.
+func (t *tool) listedCommand(selector, command string) *jsontree.Value {
+	view, _ := t.Parameter(selector)
+	for _, value := range view.Enum() {
+		if value.Text() == command {
+			return value
+		}
+	}
+	return nil
+}
+
 // offering returns the first version of a proxy that has a command.
 func (t *tool) offering(selector, command string) *tool {
 	for _, version := range t.versions() {
-		if view, _ := version.Parameter(selector); slices.ContainsFunc(view.Enum(), func(value *jsontree.Value) bool { return value.Text() == command }) {
+		if version.listedCommand(selector, command) != nil {
 			return version
 		}
 	}
@@ -126,18 +137,13 @@ func proxyArguments(proxy *tool, selector, command string, args *jsontree.Value)
 	if envelope := envelopeOf(proxy); envelope != "" {
 		args = jsontree.NewObject(jsontree.M(envelope, args))
 	}
-	value := jsontree.NewString(command)
-	view, _ := proxy.Parameter(selector)
-	if at := slices.IndexFunc(view.Enum(), func(listed *jsontree.Value) bool { return listed.Text() == command }); at >= 0 {
-		value = view.Enum()[at]
-	}
-	return args.With(selector, value)
+	return args.With(selector, cmp.Or(proxy.listedCommand(selector, command), jsontree.NewString(command)))
 }
 
 // offers reports whether a proxy claims to take these arguments. It need not offer all that its target may take.
 func offers(proxy, target *tool, args *jsontree.Value) bool {
 	for name := range args.Members() {
-		if _, declared := proxy.Parameter(name); !declared && !target.Input.Root.Get("required").Contains(jsontree.NewString(name)) {
+		if _, declared := proxy.Parameter(name); !declared && !target.Requires(name) {
 			return false
 		}
 	}

@@ -140,7 +140,7 @@ func shellWord(text string) string {
 // curl returns the command that asks REST for its side of a case.
 func (a *auditor) curl(p *pair, c probe.Case) string {
 	request, err := p.request(a.scanner.HideValue("", c.Args))
-	if err != nil || a.display().TypesOnly && len(c.Sources) > 0 {
+	if err != nil || a.keepsBack(c) {
 		return ""
 	}
 	line := []string{"curl"}

@@ -168,7 +168,7 @@ func (w *starterWriter) pairsAndCases() {
 		w.line("  # These are not marked read-only, so they are not called. To allow a call, fill it in and uncomment it.")
 	}
 	for _, t := range uncalled[:min(len(uncalled), mostStubs)] {
-		args := probe.NewExplorer(t.Name, t.Input, nil, 0).Reach(&probe.Pool{})[0].Args
+		args := probe.Plainest(t.Input)
 		route := ""
 		if t.pair != nil {
 			route = "route: " + safe(literal(t.pair.Other)) + ", "

@@ -122,6 +122,9 @@ func (t *tool) asked() bool { return glob.Any(t.home.terms.Call, t.Name) }
 // guarded reports whether writes are ruled out.
 func (a *auditor) guarded() bool { return a.remote && !a.AllowRemoteWrites }
 
+// keepsBack reports whether a case's arguments came from answers whose values may not be shown.
+func (a *auditor) keepsBack(c probe.Case) bool { return a.display().TypesOnly && len(c.Sources) > 0 }
+
 // record files the findings of one call.
 func (t *tool) record(c probe.Case, found []finding.Finding) {
 	if len(found) == 0 {
@@ -129,7 +132,7 @@ func (t *tool) record(c probe.Case, found []finding.Finding) {
 	}
 	a := t.home.auditor
 	arguments := a.scanner.HideValue("", c.Args).JSON()
-	if len(arguments) > 2000 || a.display().TypesOnly && len(c.Sources) > 0 {
+	if len(arguments) > 2000 || a.keepsBack(c) {
 		arguments = "(arguments not shown)"
 	}
 	again := a.again(append([]string{t.Name}, c.Sources...))

@@ -48,6 +48,11 @@ func Forbidden(input *schema.Document) *jsontree.Value {
 	return nil
 }
 
+// Plainest returns made-up arguments with only what a schema requires.
+func Plainest(input *schema.Document) *jsontree.Value {
+	return NewExplorer("", input, nil, 0).base.Args
+}
+
 // Smaller returns the arguments less one optional argument, for each that they have.
 func Smaller(input *schema.Document, args *jsontree.Value) (smaller []*jsontree.Value) {
 	for name := range args.Members() {

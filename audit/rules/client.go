@@ -142,14 +142,14 @@ func noProperties(_ *Judge, tool *Tool) []refused {
 }
 
 func noDescription(_ *Judge, tool *Tool) []refused {
-	if strings.TrimSpace(tool.Definition.Get("description").Str()) == "" {
+	if !tool.described() {
 		return []refused{{"/description", "a tool with an empty description"}}
 	}
 	return nil
 }
 
 func booleanProperties(j *Judge, tool *Tool) (found []refused) {
-	if j.Revision != "" && j.Revision < july2026 {
+	if j.legacy() {
 		return nil // schema/not-mcp has said so
 	}
 	for _, root := range []string{input, output} {

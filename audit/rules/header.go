@@ -21,7 +21,7 @@ var schemaHeader = finding.Rule{
 }
 
 func (j *Judge) headerMarks(tool *Tool) (found []finding.Finding) {
-	if j.Revision != "" && j.Revision < july2026 || !strings.Contains(tool.Input.Root.Text(), "x-mcp-header") {
+	if j.legacy() || !strings.Contains(tool.Input.Root.Text(), "x-mcp-header") {
 		return nil
 	}
 	taken := map[string]bool{}

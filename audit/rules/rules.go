@@ -49,6 +49,9 @@ type Judge struct {
 	Scanner                          *secret.Scanner
 }
 
+// legacy reports whether the revision is known, and is older than 2026-07-28.
+func (j *Judge) legacy() bool { return j.Revision != "" && j.Revision < july2026 }
+
 // Definition judges one tool as it is listed.
 func (j *Judge) Definition(tool *Tool) []finding.Finding {
 	found := j.misshapen(tool.Name, "", tool.Definition, shapes().tool)

@@ -66,7 +66,7 @@ var (
 )
 
 func (j *Judge) schemas(tool *Tool) (found []finding.Finding) {
-	if strings.TrimSpace(tool.Definition.Get("description").Str()) == "" {
+	if !tool.described() {
 		found = append(found, schemaUndescribed.At(tool.Name, "/description", "The tool has no description."))
 	}
 	found = append(found, j.schema(tool.Name, input, tool.Input)...)
@@ -99,7 +99,7 @@ func (j *Judge) schema(tool, root string, doc *schema.Document) []finding.Findin
 }
 
 func (j *Judge) unfitForMCP(tool, root string, doc *schema.Document) (found []finding.Finding) {
-	legacy := j.Revision != "" && j.Revision < july2026
+	legacy := j.legacy()
 	if doc.Root.Get("type").Str() != "object" && (root == input || legacy && j.Revision >= june2025) {
 		found = append(found, schemaRoot.At(tool, root+"/type", "The schema's type is %s, and MCP asks for \"object\".", cmp.Or(doc.Root.Get("type").JSON(), "missing")))
 	}

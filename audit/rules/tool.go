@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/audit/schema"
@@ -57,4 +58,13 @@ func (t *Tool) Parameter(name string) (schema.View, bool) {
 		}
 	}
 	return t.Input.View(nil), false
+}
+
+// Requires reports whether the root of the input schema lists an argument as required.
+func (t *Tool) Requires(name string) bool {
+	return t.Input.Root.Get("required").Contains(jsontree.NewString(name))
+}
+
+func (t *Tool) described() bool {
+	return strings.TrimSpace(t.Definition.Get("description").Str()) != ""
 }

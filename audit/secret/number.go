@@ -7,6 +7,7 @@ import (
 
 	"github.com/lorekeeper/lorekeeper/audit/jsontree"
 	"github.com/lorekeeper/lorekeeper/internal/glob"
+	"github.com/lorekeeper/lorekeeper/internal/words"
 )
 
 // isCount reports whether the number under this name says how many or how long, and so is no numeric password.
@@ -15,7 +16,7 @@ func (s *siblings) isCount(name string, parent field, banned func(string) bool) 
 		return parent.name == "data" && name != "pin" && !hasSuffix(glob.Fold(name), "password", "passcode") // a Secret's values are strings
 	}
 	s.load(banned)
-	return !s.identified && (!s.worded || isPairValue(name) && !s.flagged && !s.classed) && slices.ContainsFunc(lowerWords(parent.name), speaksOfCounts)
+	return !s.identified && (!s.worded || isPairValue(name) && !s.flagged && !s.classed) && slices.ContainsFunc(letterWords(parent.name), speaksOfCounts)
 }
 
 func speaksOfCounts(word string) bool {
@@ -49,16 +50,12 @@ func (s *siblings) isPIN(name string, member *jsontree.Value) bool {
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// lowerWords splits a name in any casing into its words.
-func lowerWords(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, letter := range name {
-		if unicode.IsUpper(letter) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
+// letterWords returns a name's words without its digits, so that top10 has the word top.
+func letterWords(name string) []string {
+	return words.Split(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return ' '
 		}
-		spaced.WriteRune(unicode.ToLower(letter))
-		previous = letter
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+		return r
+	}, name))
 }
