@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lorekeeper/lorekeeper/audit/contract"
@@ -31,6 +32,8 @@ type auditor struct {
 	variables *contract.Variables
 	ledger    *ledger.Ledger
 	canary    string
+	// commonFlags is Options.flags, worked out for the first finding.
+	commonFlags func() []string
 	// askedOnly is for live accounts, where not even a read-only tool is called unless Call names it.
 	askedOnly bool
 	// remote says that MCP or REST is beyond loopback, and so may be production.
@@ -50,8 +53,9 @@ type auditor struct {
 	tools  []*tool
 	byName map[string]*tool
 	// offer gathers what a snapshot records, and promised is the snapshot to compare it with.
-	offer    snapshot.Snapshot
-	promised *snapshot.Snapshot
+	offer         snapshot.Snapshot
+	promised      *snapshot.Snapshot
+	promisedPairs map[snapshot.Pair]bool
 	// succeeded says that some call did what was asked of it.
 	succeeded            bool
 	problems, notCovered []string
@@ -67,6 +71,7 @@ func newAuditor(options Options) (*auditor, error) {
 		return nil, err
 	}
 	a.scanner, a.ledger = secret.NewScanner(a.terms.Forbid.Fields), ledger.New(&a.terms.Contract, a.began)
+	a.commonFlags = sync.OnceValue(a.flags)
 	a.server.Contract = a.terms.Source
 	a.variables.NewCanary = func(name string) string { return a.newCanary("${canary." + name + "}") }
 	a.variables.SawEnv = func(name, value string) { a.scanner.Hold("$"+name, name, value) }

@@ -94,15 +94,16 @@ func (in *instance) confirm(ctx context.Context, t *tool, c probe.Case) (gaps []
 		}
 		p.Learn(before, after)
 		comparison := p.Compare(mine, after)
+		current := p.Gaps(comparison)
 		if repeat == 0 {
-			gaps, doubt = p.Gaps(comparison), comparison.Doubt
+			gaps, doubt = slices.Clone(current), comparison.Doubt
 		}
 		again := comparison.Places()
 		gaps = slices.DeleteFunc(gaps, func(gap rules.Gap) bool {
 			return p.Noise[gap.Place] || gap.Place.Kind == jsondiff.Value && !slices.Contains(again, gap.Place)
 		})
 		// Another order may come and go, as that of a hash table does, so it gets as many chances to show.
-		for _, gap := range p.Gaps(comparison) {
+		for _, gap := range current {
 			if gap.Place.Kind == jsondiff.Order && !slices.ContainsFunc(gaps, func(known rules.Gap) bool { return known.Place == gap.Place }) {
 				gaps = append(gaps, gap)
 			}

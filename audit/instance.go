@@ -145,14 +145,15 @@ func (in *instance) start(ctx context.Context) (err error) {
 		return err
 	}
 	// Leading REST steps go first where REST is up by itself, or the connection needs what they save.
-	needed := errors.Is(fill(), contract.ErrNotSaved)
-	if needed || !in.NoCalls && in.servesREST() && (target.URL != "" || in.rest.independent) {
+	err = fill()
+	if errors.Is(err, contract.ErrNotSaved) || !in.NoCalls && in.servesREST() && (target.URL != "" || in.rest.independent) {
 		leading := slices.IndexFunc(append(slices.Clip(in.terms.Setup), contract.Step{}), func(step contract.Step) bool { return step.REST.IsZero() })
 		if err := in.setUp(ctx, leading); err != nil {
 			return err
 		}
+		err = fill() // with what the steps have saved
 	}
-	if err := fill(); err != nil {
+	if err != nil {
 		return err
 	}
 	if in.conn, err = wire.Connect(ctx, target, in.observer()); err != nil {

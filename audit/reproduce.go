@@ -25,7 +25,7 @@ func (a *auditor) again(tools []string) string {
 			line = append(line, flag("only", name))
 		}
 	}
-	return strings.Join(append(line, a.flags()...), " ")
+	return strings.Join(append(line, a.commonFlags()...), " ")
 }
 
 // flags returns the options as a shell would take them. A value that may be secret becomes a variable.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lorekeeper/lorekeeper/audit/contract"
 	"github.com/lorekeeper/lorekeeper/audit/drift"
@@ -100,12 +99,19 @@ func (a *auditor) readSnapshot() error {
 	if err == nil {
 		a.promised, err = snapshot.Parse(a.terms.Snapshot, data)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	a.promisedPairs = map[snapshot.Pair]bool{}
+	for _, pair := range a.promised.Pairs {
+		a.promisedPairs[pair] = true
+	}
+	return nil
 }
 
 // promises reports whether the snapshot names a tool's pair.
 func (a *auditor) promises(t *tool) bool {
-	return a.promised != nil && slices.Contains(a.promised.Pairs, snapshot.Pair{Tool: t.Name, Route: t.route()})
+	return a.promisedPairs[snapshot.Pair{Tool: t.Name, Route: t.route()}]
 }
 
 func (a *auditor) compareSnapshot() {
@@ -127,7 +133,6 @@ func (a *auditor) compareSnapshot() {
 // Diff judges the changes from one snapshot or catalog to another. Of the options it takes the
 // contract's waivers and severities, Only and FailOn.
 func Diff(oldFile, newFile string, options Options) (*Report, error) {
-	began := time.Now()
 	options.Catalog = newFile
 	a, err := newAuditor(options)
 	if err != nil {
@@ -159,5 +164,5 @@ func Diff(oldFile, newFile string, options Options) (*Report, error) {
 	for _, definition := range rules.NewTools(files[1].Tools) {
 		a.tools = append(a.tools, a.main.newTool(definition))
 	}
-	return finished(a.report(nil), began), nil
+	return a.report(nil), nil
 }

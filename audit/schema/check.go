@@ -23,6 +23,9 @@ type Fault struct {
 // A metaschema judges each keyword apart, so the check does too: keywords that are plainly right,
 // which is nearly all of them, never reach the validator, and each fault has an exact place.
 func (d *Document) Faults(dialect Dialect) []Fault {
+	if known, done := d.faults.Load(dialect); done {
+		return known.([]Fault)
+	}
 	var faults []Fault
 	d.Walk(func(path jsontree.Path, node *jsontree.Value) {
 		for keyword, value := range node.Members() {
@@ -34,6 +37,7 @@ func (d *Document) Faults(dialect Dialect) []Fault {
 			}
 		}
 	})
+	d.faults.Store(dialect, faults)
 	return faults
 }
 

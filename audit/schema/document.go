@@ -24,6 +24,10 @@ type Document struct {
 	scoping sync.Once
 	scoped  bool // whether a subschema has an id, which changes what the references in it mean
 
+	// What several rules ask, and tools that share the schema ask again.
+	pastLimit func() error
+	faults    sync.Map // by Dialect
+
 	validation validation
 }
 
@@ -33,7 +37,9 @@ type target struct {
 }
 
 // New wraps a schema.
-func New(root *jsontree.Value) *Document { return &Document{Root: root} }
+func New(root *jsontree.Value) *Document {
+	return &Document{Root: root, pastLimit: sync.OnceValue(func() error { return checkLimits(root, MaxDepth, "schema nesting") })}
+}
 
 // Resolve returns what a $ref names and where that is, or nil if it dangles or leaves the document.
 func (d *Document) Resolve(ref string) (*jsontree.Value, string) {

@@ -25,7 +25,7 @@ type LimitError struct{ Limit string }
 func (e *LimitError) Error() string { return "past the limit of " + e.Limit }
 
 // CheckLimits returns a *LimitError for a schema that is too deep, or has numbers too long, to check safely.
-func (d *Document) CheckLimits() error { return checkLimits(d.Root, MaxDepth, "schema nesting") }
+func (d *Document) CheckLimits() error { return d.pastLimit() }
 
 func checkLimits(value *jsontree.Value, maxDepth int, nesting string) (err error) {
 	value.Walk(func(path jsontree.Path, v *jsontree.Value) {
